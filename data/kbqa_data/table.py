@@ -1,0 +1,122 @@
+"""A table of text, whatever format it came from."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from kbqa_data.errors import KbqaError
+from kbqa_data.report import FileReport
+from kbqa_data.texts import Mask, Positions, Texts, filled, joined, to_numpy
+from kbqa_data.wording import words
+
+SAMPLE_ROWS = 200
+MAX_COLUMNS = 10_000
+
+Rows = tuple[pa.Array, Positions]
+"""Lists of cells, and the line on which each row begins."""
+
+
+@dataclass(frozen=True)
+class Table:
+    report: FileReport
+    columns: list[Texts]
+    lines: Positions
+    header: list[str] | None = None
+    """None until the first row is known to be one."""
+
+    def top(self) -> list[str]:
+        """The header, or the row that may be one."""
+        return self.header or [column[0].as_py() for column in self.columns]
+
+    def where(self, kept: Mask, reason: str) -> "Table":
+        """Only the rows in `kept`; the report says why the others went."""
+        if kept.all():
+            return self
+        self.report.skip(reason, self.lines[~kept])
+        return replace(self, columns=[column.filter(kept) for column in self.columns], lines=self.lines[kept])
+
+    def headed(self) -> "Table":
+        if self.header:
+            return self
+        body = Table(self.report, [column[1:] for column in self.columns], self.lines[1:], self.top())
+        cells = zip(body.columns, body.top(), strict=True)
+        differs = np.any([to_numpy(pc.not_equal(column, title)) for column, title in cells], axis=0)
+        return body.where(differs, "repeats the header")
+
+    def title(self, column: int) -> str:
+        return (self.header and self.header[column]) or f"column {column + 1}"
+
+    def find(self, titles: Iterable[str]) -> int | None:
+        """The column with the earliest of `titles`, whatever its case and punctuation."""
+        own = [title_key(title) for title in self.top()]
+        return next((own.index(key) for key in map(title_key, titles) if key in own), None)
+
+    def require(self, title: str, option: str) -> int:
+        found = self.top().index(title) if title in self.top() else self.find([title])
+        if found is None and title.isdecimal() and 1 <= int(title) <= len(self.columns):
+            return int(title) - 1
+        if found is None:
+            raise KbqaError(
+                f"{self.report.file} has no column {title!r}. Give {option} one of: {self.shown()}."
+            )
+        return found
+
+    def shown(self) -> str:
+        return ", ".join(repr(title[:40]) for title in self.top()[:30])
+
+    def describe(self, content: str, roles: dict[int, str]) -> None:
+        self.report.content, self.report.rows = content, len(self.lines)
+        self.report.columns = {self.title(i): roles.get(i, "not used") for i in range(len(self.columns))}
+
+
+def title_key(title: str) -> str:
+    return words(title).casefold().replace(" ", "") or title
+
+
+def usual_width(rows: Collection[Sequence[str]]) -> int:
+    """The commonest number of cells; a row with one, such as a title, counts only if all are such."""
+    widths = Counter(len(row) for row in rows if len(row) > 1 and any(cell.strip() for cell in row))
+    return widths.most_common(1)[0][0] if widths else 1
+
+
+def table_of_rows(batches: Iterator[Rows], width: int, report: FileReport, pad: bool = False) -> Table:
+    """Rows as people leave them, made rectangular. `pad` lets a row omit its last cells."""
+    if width > MAX_COLUMNS:
+        raise KbqaError(
+            f"{report.file} has {width:,} columns; the limit is {MAX_COLUMNS:,}. Check --separator."
+        )
+    pieces: list[list[Texts]] = []
+    numbers = []
+    for rows, lines in batches:
+        cells = pc.utf8_trim_whitespace(rows.flatten())
+        counts = to_numpy(pc.list_value_length(rows))
+        starts = np.cumsum(counts) - counts
+        used_before = np.concatenate([[0], np.cumsum(filled(cells))])
+        used = used_before[starts + counts] - used_before[starts]
+        remark = (used < width) & (counts != width) & to_numpy(pc.starts_with(cells, "#"))[starts]
+        if not pieces and (used > 1).any():
+            remark[: np.argmax((used > 1) & ~remark)] = True
+        report.skip("empty row", lines[used == 0])
+        report.skip("title or comment", lines[remark & (used > 0)])
+        kept = (used > 0) & ~remark
+        too_long = used_before[starts + counts] > used_before[starts + np.minimum(counts, width)]
+        for row in np.flatnonzero(kept & (too_long | (counts < (0 if pad else width))))[:1]:
+            raise KbqaError(
+                f"{report.file}, line {lines[row]}: expected {width} cells but found {counts[row]} in "
+                f"{str(rows[row].as_py())[:120]}. Mend the row, quote cells that hold the separator, "
+                "or set --separator."
+            )
+        if kept.any():
+            starts, counts = starts[kept], counts[kept]
+            pieces.append(
+                [cells.take(pa.array(starts + i, mask=counts <= i)).fill_null("") for i in range(width)]
+            )
+            numbers.append(lines[kept])
+    if not pieces:
+        raise KbqaError(f"{report.file} is empty. Check the path, or export it again.")
+    columns = [joined(chunks) for chunks in zip(*pieces, strict=True)]
+    return Table(report, [column for column in columns if filled(column).any()], np.concatenate(numbers))
