@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from kbqa_data.graph import Facts, Graph
 from kbqa_data.part import Names, Part, Rank
-from kbqa_data.texts import Mask, Positions, Texts, encode, filled, joined, matches, positions_in, texts
+from kbqa_data.texts import Mask, Positions, Texts, encode, filled, joined, matches, positions_in, repeated
 from kbqa_data.wording import (
     MACHINE_ID,
     NUMBER,
@@ -82,10 +82,10 @@ def _facts(keys: Positions, shape: tuple[int, ...]) -> Facts:
 def _distinct_facts(parts: Sequence[Part], keys: list[Positions]) -> Positions:
     true = [(part, own) for part, own in zip(parts, keys, strict=True) if not part.negative]
     distinct, first = np.unique(np.concatenate([own for _, own in true]), return_index=True)
-    repeated = np.ones(sum(len(own) for _, own in true), bool)
-    repeated[first] = False
+    again = np.ones(sum(len(own) for _, own in true), bool)
+    again[first] = False
     for part, own in true:
-        mine, repeated = repeated[: len(own)], repeated[len(own) :]
+        mine, again = again[: len(own)], again[len(own) :]
         part.report.skip(
             "merged: repeats a fact", () if part.lines is None else part.lines[mine], int(mine.sum())
         )
@@ -144,7 +144,7 @@ def _find_values(ids: pa.Array, is_thing: Mask, named: Mask) -> Mask:
 def _derive_names(ids: pa.Array, others_named: bool) -> pa.Array:
     """An id that says nothing is its own name only in a graph with no better ones."""
     opaque = matches(ids, f"{MACHINE_ID}|{SERIAL}" if others_named else MACHINE_ID)
-    fallback = texts([""]).take(np.zeros(len(ids), int)) if others_named else ids
+    fallback = repeated("", len(ids)) if others_named else ids
     return pc.replace_with_mask(fallback, ~opaque, names_from_ids(ids.filter(~opaque)))
 
 

@@ -9,24 +9,25 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 import xxhash
 
 from kbqa_data.assemble import assemble
 from kbqa_data.errors import KbqaError
+from kbqa_data.files import plain_name
 from kbqa_data.formats import read_tables, table_in_memory
 from kbqa_data.graph import Facts, Graph
-from kbqa_data.layout import FactFile, Layout
+from kbqa_data.layout import RDF_ENDINGS, FactFile, Layout
 from kbqa_data.names import read_names, read_relation_names
 from kbqa_data.options import DEFAULT_OPTIONS, ReadOptions
 from kbqa_data.part import Names, Part, Rank
 from kbqa_data.questions import QuestionFiles
+from kbqa_data.rdf import read_rdf
+from kbqa_data.recognise import read_table
 from kbqa_data.report import SHOWN, FileReport
 from kbqa_data.sources import locate
 from kbqa_data.table import title_key
-from kbqa_data.texts import Mask, filled, texts
-from kbqa_data.triples import read_facts
+from kbqa_data.texts import Mask, as_bytes, filled, texts
+from kbqa_data.things import check_things
 
 if TYPE_CHECKING:
     import datasets
@@ -50,8 +51,7 @@ class Dataset:
         graph = self.graph
         digest = xxhash.xxh3_128(json.dumps([graph.relation_ids, graph.relation_names]).encode())
         for column in (graph.entity_ids, graph.entity_names, graph.alias_names):
-            whole = pa.LargeListArray.from_arrays([0, len(column)], column)
-            digest.update(pc.binary_join(whole, texts(["\0"])[0])[0].as_buffer())
+            digest.update(as_bytes(column, "\0"))
         for array in (graph.is_literal, graph.alias_entities, graph.facts):
             digest.update(array.tobytes())
         return digest.hexdigest()
@@ -103,13 +103,14 @@ def read_dataset(
         if isinstance(source, Graph):
             parts.append(_part_of_graph(source))
         elif not isinstance(source, str | Path):
-            parts.append(read_facts(table_in_memory(source), options))
+            parts += read_table(table_in_memory(source), options)
         elif isinstance(found := locate(source), Layout):
             parts += _read_layout(found, options)
             for split, path in found.questions.items():
                 questions[split].append(path)
         else:
             parts += _read_layout(Layout([FactFile(found)]), options)
+    check_things(parts, options)
     if not parts or not (allow_empty or any(len(part.facts) and not part.negative for part in parts)):
         where = (
             ", ".join(map(str, sources)) if listed and not parts else ", ".join(p.report.file for p in parts)
@@ -123,8 +124,8 @@ def read_dataset(
 
 def _read_layout(layout: Layout, options: ReadOptions) -> Iterator[Part]:
     for file in layout.facts:
-        for table in read_tables(file.path, options):
-            yield replace(read_facts(table, options), split=file.split, negative=file.negative)
+        for part in _read_file(file.path, options):
+            yield replace(part, split=file.split, negative=file.negative)
     for paths, read in ((layout.names, read_names), (layout.relation_names, read_relation_names)):
         for path in paths:
             yield from map(read, read_tables(path, DEFAULT_OPTIONS))
@@ -132,6 +133,12 @@ def _read_layout(layout: Layout, options: ReadOptions) -> Iterator[Part]:
         yield Part(
             FileReport(str(path), "not read", "no part of the folder's layout; give it by name to read it")
         )
+
+
+def _read_file(path: Path, options: ReadOptions) -> list[Part]:
+    if plain_name(path).suffix in RDF_ENDINGS:
+        return [read_rdf(path, options.language)]
+    return [part for table in read_tables(path, options) for part in read_table(table, options)]
 
 
 def _part_of_graph(graph: Graph) -> Part:

@@ -29,7 +29,7 @@ ALIAS_TITLES = ("alias", "aliases", "alt label", "alt labels", "synonym", "synon
 
 
 def read_names(table: Table) -> Part:
-    if table.top()[0].startswith("<fb:") and len(table.columns) > 2:
+    if table.top[0].startswith("<fb:") and len(table.columns) > 2:
         return _read_freebase_names(table)
     key, name, alias = (
         table.find(ID_TITLES + RELATION_ID_TITLES),

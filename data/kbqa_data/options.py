@@ -1,5 +1,6 @@
 """What a user can say about their files. Each field is the command-line option of the same name."""
 
+# ruff: noqa: RUF009 (`_option` returns a field)
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any

@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from kbqa_data.graph import Facts
 from kbqa_data.report import FileReport
-from kbqa_data.texts import Positions, Texts, encode, joined, side_by_side, texts
+from kbqa_data.texts import Mask, Positions, Texts, encode, joined, repeated, side_by_side, texts
 
 
 class Rank(IntEnum):
@@ -17,9 +17,10 @@ class Rank(IntEnum):
 
     NAMES_FILE = 0
     LABEL = 1
-    OTHER_LABEL = 2
-    CELL = 3
-    ALIAS = 4
+    NAME = 2
+    OTHER_LABEL = 3
+    CELL = 4
+    ALIAS = 5
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,14 @@ class Names:
     rank: Rank
     lines: Positions | None = None
     """Set for a names file, which names the entities of other sources and adds none."""
+
+
+@dataclass(frozen=True)
+class Triples:
+    heads: Texts
+    relation: str
+    tails: Texts
+    lines: Positions | None = None
 
 
 @dataclass
@@ -57,12 +66,20 @@ class Part:
         self.facts = np.column_stack([entities[rows], kinds[rows], entities[len(heads) :]])
         self.lines = None if lines is None else lines[rows]
 
-    def set_triples(self, triples: Sequence[tuple[Texts, Texts, Texts, Positions]]) -> None:
-        """From batches of heads, relations, tails and lines."""
-        if triples:
-            heads, relations, tails, lines = zip(*triples, strict=True)
-            numbers = np.concatenate(lines)
-            self.set_facts(joined(heads), joined(relations), joined(tails), np.arange(len(numbers)), numbers)
+    def set_triples(self, batches: Sequence[Triples]) -> None:
+        if not batches:
+            return
+        heads, tails = joined(batch.heads for batch in batches), joined(batch.tails for batch in batches)
+        relations = joined(repeated(batch.relation, len(batch.heads)) for batch in batches)
+        lines = [batch.lines for batch in batches if batch.lines is not None]
+        self.set_facts(
+            heads, relations, tails, np.arange(len(heads)), np.concatenate(lines) if lines else None
+        )
+
+    def add_reverses(self, chosen: Mask) -> None:
+        chosen = chosen & (self.facts[:, 0] != self.facts[:, 2])
+        self.facts = np.concatenate([self.facts, self.facts[chosen, ::-1]])
+        self.lines = None if self.lines is None else np.concatenate([self.lines, self.lines[chosen]])
 
     def add_literals(self, values: Texts) -> Texts:
         """Their ids, which stand in quotes so that the year 1984 never meets the film."""

@@ -17,7 +17,7 @@ from kbqa_data.layout import Layout, split_name
 from kbqa_data.options import DEFAULT_OPTIONS
 from kbqa_data.sources import locate
 from kbqa_data.table import Table
-from kbqa_data.texts import Texts, filled, joined, matches, split_cells, texts
+from kbqa_data.texts import Texts, filled, joined, matches, repeated, split_cells, texts
 from kbqa_data.wording import FREEBASE
 
 if TYPE_CHECKING:
@@ -106,7 +106,7 @@ def _from_table(table: Table, path: Path | None = None) -> pa.Table:
     if "question" in found and found.keys() & {"answers", "subject"}:
         table = table.headed()
         columns = {name: table.columns[column] for name, column in found.items()}
-    elif len(table.columns) == 4 and table.top()[0].startswith(FREEBASE):
+    elif len(table.columns) == 4 and table.top[0].startswith(FREEBASE):
         columns = {"subject": table.columns[0], "relation": table.columns[1], "question": table.columns[3]}
         columns |= _pools(table, path) if path else {}
     elif len(table.columns) == 2 and not table.header and matches(table.columns[0], r"\[.+\]").all():
@@ -125,7 +125,7 @@ def _from_table(table: Table, path: Path | None = None) -> pa.Table:
         raise KbqaError(
             f"{table.report.file}, line {line}: the question is empty. Write it, or delete the row."
         )
-    cells = {name: columns.get(name, texts([""] * len(table.lines))) for name in TITLES}
+    cells = {name: columns.get(name, repeated("", len(table.lines))) for name in TITLES}
     cells |= {name: _lists(cells[name], separator) for name, separator in LISTS.items()}
     return pa.table(cells).cast(SCHEMA)
 

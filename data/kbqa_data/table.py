@@ -1,8 +1,10 @@
 """A table of text, whatever format it came from."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -28,9 +30,30 @@ class Table:
     header: list[str] | None = None
     """None until the first row is known to be one."""
 
+    @cached_property
     def top(self) -> list[str]:
         """The header, or the row that may be one."""
         return self.header or [column[0].as_py() for column in self.columns]
+
+    @cached_property
+    def _title_keys(self) -> list[str]:
+        return [title_key(title) for title in self.top]
+
+    def body(self, column: int) -> Texts:
+        """The cells below `top`."""
+        return self.columns[column][0 if self.header else 1 :]
+
+    def recurs(self, column: int) -> bool:
+        """Whether the top cell comes again as data, and not just in a repeat of the whole row."""
+        if self.header or pc.index(self.body(column), self.top[column]).as_py() < 0:
+            return False
+        return bool((self._same_as_top(column) & ~self._repeats_top()).any())
+
+    def _same_as_top(self, column: int) -> Mask:
+        return to_numpy(pc.equal(self.body(column), self.top[column]))
+
+    def _repeats_top(self) -> Mask:
+        return np.all([self._same_as_top(column) for column in range(len(self.columns))], axis=0)
 
     def where(self, kept: Mask, reason: str) -> "Table":
         """Only the rows in `kept`; the report says why the others went."""
@@ -42,21 +65,19 @@ class Table:
     def headed(self) -> "Table":
         if self.header:
             return self
-        body = Table(self.report, [column[1:] for column in self.columns], self.lines[1:], self.top())
-        cells = zip(body.columns, body.top(), strict=True)
-        differs = np.any([to_numpy(pc.not_equal(column, title)) for column, title in cells], axis=0)
-        return body.where(differs, "repeats the header")
+        body = Table(self.report, [column[1:] for column in self.columns], self.lines[1:], self.top)
+        return body.where(~self._repeats_top(), "repeats the header")
 
     def title(self, column: int) -> str:
         return (self.header and self.header[column]) or f"column {column + 1}"
 
     def find(self, titles: Iterable[str]) -> int | None:
         """The column with the earliest of `titles`, whatever its case and punctuation."""
-        own = [title_key(title) for title in self.top()]
+        own = self._title_keys
         return next((own.index(key) for key in map(title_key, titles) if key in own), None)
 
     def require(self, title: str, option: str) -> int:
-        found = self.top().index(title) if title in self.top() else self.find([title])
+        found = self.top.index(title) if title in self.top else self.find([title])
         if found is None and title.isdecimal() and 1 <= int(title) <= len(self.columns):
             return int(title) - 1
         if found is None:
@@ -66,9 +87,9 @@ class Table:
         return found
 
     def shown(self) -> str:
-        return ", ".join(repr(title[:40]) for title in self.top()[:30])
+        return ", ".join(repr(title[:40]) for title in self.top[:30])
 
-    def describe(self, content: str, roles: dict[int, str]) -> None:
+    def describe(self, content: str, roles: Mapping[Any, str]) -> None:
         self.report.content, self.report.rows = content, len(self.lines)
         self.report.columns = {self.title(i): roles.get(i, "not used") for i in range(len(self.columns))}
 

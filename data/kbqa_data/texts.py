@@ -21,6 +21,10 @@ def texts(values: Iterable[str] = ()) -> pa.Array:
     return pa.array(values, TEXT)
 
 
+def repeated(text: str, count: int) -> pa.Array:
+    return pa.repeat(pa.scalar(text, TEXT), count)
+
+
 def joined(columns: Iterable[Texts]) -> pa.ChunkedArray:
     """The columns end to end, without copying."""
     chunks = [chunk for column in columns for chunk in getattr(column, "chunks", [column])]
@@ -31,6 +35,12 @@ def side_by_side(*pieces: Texts | str) -> Texts:
     """Each row's pieces as one text."""
     typed = [pa.scalar(piece, TEXT) if isinstance(piece, str) else piece for piece in (*pieces, "")]
     return pc.binary_join_element_wise(*typed)
+
+
+def as_bytes(column: pa.Array, separator: str) -> pa.Buffer:
+    """The whole column as one UTF-8 text."""
+    whole = pa.LargeListArray.from_arrays([0, len(column)], column)
+    return pc.binary_join(whole, pa.scalar(separator, TEXT))[0].as_buffer()
 
 
 def to_numpy(column: Texts) -> NDArray[Any]:
