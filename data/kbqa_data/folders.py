@@ -73,9 +73,19 @@ class Folder:
             for name, size in stored["files"].items():
                 if (self.path / name).stat().st_size != size:
                     raise ValueError(f"{name} should have {size} bytes")
-            return Manifest({role: self.path / name for role, name in stored["parts"].items()}, stored["details"])
+            return Manifest(
+                {role: self.path / name for role, name in stored["parts"].items()}, stored["details"]
+            )
         except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
             raise self.damaged(error) from error
+
+    def stamp(self) -> tuple[int, int] | None:
+        """Changes whenever a write is published."""
+        try:
+            status = (self.path / MANIFEST).stat()
+        except OSError:
+            return None
+        return status.st_ino, status.st_mtime_ns
 
     def damaged(self, cause: Exception) -> KbqaError:
         return KbqaError(f"The {self.kind} in {self.path} is damaged ({cause}). Restore it or make it again.")
@@ -99,7 +109,9 @@ class Folder:
             if begun or not any(self.path.iterdir()):
                 return
         if kind != self.kind:
-            raise KbqaError(f"{self.path} exists and is not a kbqa {self.kind}. Choose a new or empty folder.")
+            raise KbqaError(
+                f"{self.path} exists and is not a kbqa {self.kind}. Choose a new or empty folder."
+            )
 
     @contextmanager
     def writing(self) -> Iterator["Writer"]:
@@ -138,6 +150,12 @@ class Writer:
         part.chmod(self._folder.path.stat().st_mode)
         self._drafts.add(part)
         return part
+
+    def adopt(self, folder: Path) -> Path:
+        """Move a finished folder from the work room into a new part."""
+        part = self.new_part()
+        part.rmdir()
+        return folder.rename(part)
 
     def publish(self, parts: dict[str, Path], details: dict[str, Any]) -> None:
         """Make `parts` the folder's content, and delete the parts that they replace."""

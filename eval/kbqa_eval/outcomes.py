@@ -1,0 +1,134 @@
+"""What a model did with each question, stage by stage."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from kbqa.answering import Analysis
+from kbqa.model import BATCH, Model
+from kbqa.ragged import Ints
+from kbqa.store.knowledge import Knowledge
+from kbqa.training.examples import Example, Labeller
+from kbqa_data.progress import progress
+
+Outcomes = dict[str, np.ndarray]
+"""Columns with a row for each question: 1 for right, 0 for wrong, NaN where the labels cannot say."""
+Chooser = Callable[[Analysis], Ints]
+"""Picks a reading for each question, or -1."""
+
+
+@dataclass(frozen=True)
+class Gold:
+    example: Example
+    has_fact: bool
+    """Whether the subject and relation were given, and not merely implied by answers."""
+    answers: frozenset[int] | None
+    """None where neither the question nor the graph has any that can be told apart."""
+    pool: list[int]
+
+    @cached_property
+    def relations(self) -> set[int]:
+        return {relation for _, relation in self.example.pairs}
+
+    @cached_property
+    def subjects(self) -> set[int]:
+        return {subject for subject, _ in self.example.pairs}
+
+
+def gold_standard(knowledge: Knowledge, rows: list[dict[str, Any]]) -> list[Gold]:
+    labeller = Labeller(knowledge, rows)
+    relations = {relation: 2 * number for number, relation in enumerate(knowledge.relation_ids)}
+    golds = []
+    for row, example in zip(rows, labeller.examples(), strict=True):
+        answers = frozenset(labeller.answers(row)) if row["answers"] else _named_objects(knowledge, example)
+        pool = [relations[relation] for relation in row["pool"] if relation in relations]
+        golds.append(Gold(example, bool(row["subject"] and row["relation"]), answers, pool))
+    return golds
+
+
+def _named_objects(knowledge: Knowledge, example: Example) -> frozenset[int] | None:
+    """A nameless object, such as a placeholder for "some value", is no answer to measure against."""
+    objects = [
+        entity for pair in example.pairs if pair[0] >= 0 for entity in knowledge.objects_of(*pair).tolist()
+    ]
+    return frozenset(objects) if any(map(knowledge.name, objects)) else None
+
+
+def first_answer(model: Model, subject: int, relation: int) -> int:
+    """The graph's first object or, where it has none, the best guess. -1 if there is neither."""
+    objects = model.knowledge.objects_of(subject, relation)
+    if not len(objects):
+        objects = model.guesser(subject, relation)[0]
+    return int(objects[0]) if len(objects) else -1
+
+
+def analyse(model: Model, golds: list[Gold]) -> Any:
+    for start in progress("Scoring", range(0, len(golds), BATCH)):
+        batch = golds[start : start + BATCH]
+        yield batch, model.analyse([gold.example.words for gold in batch])
+
+
+def judge_choice(model: Model, gold: Gold, subject: int, relation: int) -> dict[str, float]:
+    known = 1.0 if gold.has_fact else np.nan
+    return {
+        "subject": known * (subject >= 0 and subject in gold.subjects),
+        "both": known * (subject >= 0 and (subject, relation) in gold.example.pairs),
+        "answer": np.nan
+        if gold.answers is None
+        else subject >= 0 and first_answer(model, subject, relation) in gold.answers,
+        "chosen_subject": subject,
+        "chosen_relation": relation,
+    }
+
+
+def chosen_pairs(analysis: Analysis, rows: Ints) -> list[list[int]]:
+    readings = analysis.verdicts.ranking.readings
+    return np.append(np.column_stack([readings.subject, readings.relation]), [[-1, -1]], axis=0)[
+        rows
+    ].tolist()
+
+
+def as_columns(rows: list[dict[str, float]]) -> Outcomes:
+    return {name: np.array([row[name] for row in rows], float) for name in rows[0]}
+
+
+def judge(model: Model, golds: list[Gold], expect_missing: bool = False) -> Outcomes:
+    """Each stage's result under a forced best guess, and what `ask` would have said."""
+    rows = []
+    for batch, analysis in analyse(model, golds):
+        forced = chosen_pairs(analysis, analysis.verdicts.ranking.forced(expect_missing))
+        asked = chosen_pairs(analysis, analysis.verdicts.ranking.best)
+        for question, (gold, answer) in enumerate(
+            zip(batch, model.answerer(analysis, slice(0, 0)), strict=True)
+        ):
+            said = judge_choice(model, gold, *asked[question])
+            rows.append(
+                _stages(analysis, question, gold)
+                | judge_choice(model, gold, *forced[question])
+                | {
+                    "declined": answer.status == "unanswered",
+                    "inferred": answer.status == "inferred",
+                    "confidence": answer.confidence,
+                    "said_right": said["both"] if gold.has_fact else said["answer"],
+                }
+            )
+    return as_columns(rows)
+
+
+def _stages(analysis: Analysis, question: int, gold: Gold) -> dict[str, float]:
+    encodings, candidates = analysis.encodings, analysis.candidates
+    spans = np.triu(np.exp(encodings.mention_start[question, :, None] + encodings.mention_end[question]))
+    retrieved = candidates.entity[slice(*candidates.question.searchsorted([question, question + 1]))]
+    scores = encodings.relation[question]
+    known = 1.0 if gold.has_fact else np.nan
+    return {
+        "mention": divmod(int(spans.argmax()), len(spans)) == gold.example.mention
+        if gold.example.mention
+        else np.nan,
+        "candidate": known * (not gold.subjects.isdisjoint(retrieved.tolist())),
+        "relation": known * (encodings.likely_relations[question, 0] in gold.relations),
+        "pooled_relation": gold.pool[scores[gold.pool].argmax()] in gold.relations if gold.pool else np.nan,
+    }

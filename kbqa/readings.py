@@ -1,0 +1,156 @@
+"""The (subject, relation) pairs that a question may mean, and the evidence for each."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from kbqa.encoder import IMPOSSIBLE, Encodings
+from kbqa.ragged import Floats, Ints, best_of_each, contains, group_max, matches, stack, take
+from kbqa.relation_words import RelationWords
+from kbqa.retriever import Candidates
+from kbqa.store.facts import Pairs, pack
+from kbqa.store.knowledge import Knowledge
+from kbqa.store.variants import Form
+from kbqa.words import fold
+
+_RELATIONS_PER_SUBJECT = 10
+_MISSING_PER_SUBJECT = 2
+
+FEATURES = (
+    *("mention", "mention_probability", "mention_gap", "words", "letters", "overlapped"),
+    *("similarity", "inexact", "partial", "alias", "unqualified", "shortened", "namesakes", "literal"),
+    *("verbatim", "verbatim_but_case", "name_covered", "linked", "degree"),
+    *("relation", "relation_probability", "relation_gap", "either_direction", "label_similarity"),
+    *(
+        "label_covered",
+        "label_matches",
+        "found",
+        "plausible",
+        "objects",
+        "fact_share",
+        "inverse",
+        "popularity",
+    ),
+)
+DEGREE_FEATURES = ("degree", "fact_share")
+
+
+@dataclass(frozen=True)
+class Readings:
+    """Sorted by question."""
+
+    question: Ints
+    candidate: Ints
+    subject: Ints
+    relation: Ints
+    size: Ints
+    """How many objects the graph has for the pair; 0 where it lacks the fact."""
+    features: Floats
+    """(readings, FEATURES)."""
+
+
+class Reader:
+    def __init__(self, knowledge: Knowledge, label_vectors: Floats) -> None:
+        self._knowledge = knowledge
+        self._label_vectors = label_vectors
+        self._relation_words = RelationWords(knowledge.relation_names)
+
+    def __call__(self, encodings: Encodings, candidates: Candidates, own: Pairs) -> Readings:
+        """Pair each candidate with the likeliest of its `own` relations, and with the likeliest that it lacks."""
+        schema = self._knowledge.schema
+        owned = pack(own.owner, own.relation)
+        likely = encodings.likely_relations[candidates.question, :_MISSING_PER_SUBJECT]
+        owners = np.arange(len(likely)).repeat(likely.shape[1])
+        missing = take(
+            Pairs(owners, likely.ravel(), 0 * owners), ~contains(owned, pack(owners, likely.ravel()))
+        )
+        has_companion = contains(owned, pack(missing.owner[:, None], schema.companions[missing.relation]))
+        plausible = (has_companion * schema.companion_odds[missing.relation]).max(axis=1)
+
+        own_scores = encodings.relation[candidates.question[own.owner], own.relation]
+        kept = best_of_each(own.owner, own_scores, _RELATIONS_PER_SUBJECT)
+        pairs = stack(take(own, kept), missing)
+        order = pairs.owner.argsort(kind="stable")
+        pairs, plausible = take(pairs, order), np.concatenate([np.ones(len(kept)), plausible])[order]
+
+        owner, relation = pairs.owner, pairs.relation
+        question = candidates.question[owner]
+        score = encodings.relation[question, relation].clip(IMPOSSIBLE)
+        best_own = group_max(own.owner, own_scores, len(likely), IMPOSSIBLE)
+        degrees = np.bincount(own.owner, own.size, len(likely))
+        label_covered, label_matches = self._relation_words.overlap(encodings, question, relation // 2)
+        pair_features = (
+            score,
+            np.exp(score),
+            (score - best_own[owner]).clip(-10, 10),
+            np.logaddexp(score, encodings.relation[question, relation ^ 1]),
+            np.einsum("nd,nd->n", encodings.context[question], self._label_vectors[relation // 2]),
+            label_covered,
+            label_matches,
+            pairs.size > 0,
+            np.log(plausible + 0.003),
+            np.log1p(pairs.size),
+            pairs.size / (degrees[owner] + 1),
+            relation % 2,
+            np.log1p(schema.fact_counts[relation]),
+        )
+        subject_features = self._subject_features(encodings, candidates, degrees)[:, owner]
+        features = np.concatenate([subject_features, np.array(pair_features, np.float32)]).T
+        return Readings(question, owner, candidates.entity[owner], relation, pairs.size, features)
+
+    def _subject_features(self, encodings: Encodings, found: Candidates, degrees: Floats | Ints) -> Floats:
+        exact = found.similarity == 1
+        # Each candidate against the likelier or longer names in its question.
+        notable = best_of_each(
+            found.question, found.mention + 4 * (found.last - found.first) + 12 * exact, 16
+        )
+        some, others = matches(found.question[notable], found.question)
+        others = notable[others]
+        before, after = found.first[others] - found.first[some], found.last[others] - found.last[some]
+        around = (before <= 0) & (after >= 0) & (before != after) & (found.similarity[others] >= 0.8)
+        apart = (found.last[others] < found.first[some]) | (found.first[others] > found.last[some])
+        context = apart & exact[others]
+        linked = self._knowledge.are_linked(found.entity[some[context]], found.entity[others[context]])
+
+        spelling = np.array(
+            [
+                self._spelling(encodings, *row)
+                for row in zip(
+                    *(part.tolist() for part in (found.question, found.first, found.last, found.entity)),
+                    strict=True,
+                )
+            ],
+            np.float32,
+        ).reshape(-1, 4)
+        count = len(found.entity)
+        features = (
+            found.mention,
+            np.exp(found.mention),
+            found.mention
+            - group_max(found.question, found.mention, len(encodings), IMPOSSIBLE)[found.question],
+            np.log1p(found.last - found.first),
+            np.log(spelling[:, 0]),
+            np.bincount(some, around, count) > 0,
+            found.similarity,
+            ~exact,
+            found.partial,
+            found.form == Form.ALIAS,
+            found.form == Form.UNQUALIFIED,
+            found.form == Form.SHORTENED,
+            np.log(found.namesakes),
+            self._knowledge.is_literal[found.entity],
+            *spelling[:, 1:].T,
+            np.bincount(some[context], linked, count) > 0,
+            np.log1p(degrees),
+        )
+        return np.array(features, np.float32)
+
+    def _spelling(
+        self, encodings: Encodings, question: int, first: int, last: int, entity: int
+    ) -> tuple[float, ...]:
+        """The mention's length, and how much of the entity's own name the question repeats."""
+        words, name = encodings.words[question], self._knowledge.name(entity)
+        name_words = fold(name).split()
+        covered = sum(word in words.folded for word in name_words) / max(len(name_words), 1)
+        verbatim = name != name.lower() and name in words.text
+        return words.ends[last] - words.starts[first], verbatim, name.lower() in words.text.lower(), covered

@@ -1,0 +1,1 @@
+"""The graph as a model keeps it: memory-mapped indexes, and the changes made since the build."""

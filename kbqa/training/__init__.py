@@ -1,0 +1,1 @@
+"""Building a model. Only this package, and editing a model, import torch."""

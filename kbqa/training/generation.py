@@ -1,0 +1,212 @@
+"""Questions generated from a graph, so that it can be asked with no labelled ones."""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import replace
+from random import Random
+
+import numpy as np
+
+from kbqa.encoder import Kind
+from kbqa.store.knowledge import Knowledge
+from kbqa.store.variants import variants
+from kbqa.training.examples import Example, place_mention, with_typo
+from kbqa.training.grammar import FUNCTION_WORDS, NAME, TEMPLATES, WORDS, fill
+from kbqa.training.lexicon import Lexicon, Wording
+from kbqa.words import split_words
+from kbqa_data.errors import KbqaError
+
+_LONGEST_NAME = 70
+_SHARES = {
+    Kind.SIMPLE: 0.68,
+    Kind.TWO_STEPS: 0.12,
+    Kind.TWO_CONDITIONS: 0.04,
+    Kind.YES_OR_NO: 0.035,
+    Kind.NEGATION: 0.03,
+    Kind.COMPARISON: 0.03,
+    Kind.COUNT: 0.025,
+    Kind.SMALL_TALK: 0.04,
+}
+_FOREIGN_SHARE = 0.13
+_UNSAID_SHARE = 0.15
+
+
+class Generator:
+    """With `labelled` examples, some harder questions are made from them, so that style gives no kind away."""
+
+    def __init__(
+        self, knowledge: Knowledge, lexicon: Lexicon, labelled: list[Example], random: Random
+    ) -> None:
+        self._knowledge, self._lexicon, self._random = knowledge, lexicon, random
+        self._labelled = [example for example in labelled if example.mention]
+        directions = Counter(relation % 2 for example in labelled for _, relation in example.pairs[:1])
+        backwards = max(0.1, (directions[1] + 50) / (len(labelled) + 100))
+        schema = knowledge.schema
+        self._subjects = [self._named_subjects(relation) for relation in range(len(schema.fact_counts))]
+        weights = schema.fact_counts**0.4 * np.tile([1 - backwards, backwards], len(schema.fact_counts) // 2)
+        # People seldom start from a value, or from one of a few objects that everything shares.
+        weights *= np.where(schema.literal_share[np.arange(len(weights)) ^ 1] > 0.5, 0.25, 1)
+        self._cumulative = (weights * [bool(subjects) for subjects in self._subjects]).cumsum().tolist()
+        if not self._cumulative[-1]:
+            raise KbqaError("No entity with a fact has a name, so nothing can be asked about. Give --names.")
+
+    def __call__(self, count: int) -> list[Example]:
+        kinds = self._random.choices(list(_SHARES), list(_SHARES.values()), k=count)
+        examples = (self._simple() if kind is Kind.SIMPLE else self._other(kind) for kind in kinds)
+        return [example for example in examples if len(example.words)]
+
+    def _named_subjects(self, relation: int) -> list[int]:
+        subjects = self._knowledge.schema.range_of(relation ^ 1)[0].tolist()
+        wanted = max(20, 40_000 // len(self._knowledge.relation_ids))
+        sample = self._random.sample(subjects, min(len(subjects), wanted))
+        return [subject for subject in sample if 0 < len(self._knowledge.name(subject)) <= _LONGEST_NAME]
+
+    def _chance(self, probability: float) -> bool:
+        return self._random.random() < probability
+
+    def _relation(self) -> int:
+        return self._random.choices(range(len(self._subjects)), cum_weights=self._cumulative)[0]
+
+    def _name_for(self, relation: int) -> str:
+        return self._knowledge.name(
+            self._random.choice(self._subjects[relation] or self._subjects[self._relation()])
+        )
+
+    def _simple(self) -> Example:
+        relation, foreign = self._relation(), self._chance(_FOREIGN_SHARE)
+        subject = self._random.choice(self._subjects[relation])
+        text = self._asked(relation, foreign)
+        example = self._finish(text, relation, self._as_typed(self._knowledge.name(subject)))
+        return replace(example, pairs=() if foreign else ((subject, relation),), foreign=foreign)
+
+    def _as_typed(self, name: str) -> str:
+        shorter = [text for text, _ in variants(name, Counter())]
+        if shorter and self._chance(0.6 if name.endswith(")") else 0.1):
+            name = shorter[0]
+        elif self._chance(0.02):
+            name = name.split()[-1]
+        name = with_typo(name, self._random) if self._chance(0.1) else name
+        return name.lower() if self._chance(0.5) else name
+
+    def _finish(self, text: str, relation: int, name: str) -> Example:
+        decorations, slots = TEMPLATES["decorations"], self._slots(relation, "")
+        if self._chance(0.3):
+            text = text.replace(NAME, fill(decorations["name"], slots, self._random))
+        if self._chance(0.08):
+            text = f"{fill(decorations['opening'], slots, self._random)} {text}"
+        if self._chance(0.04):
+            text = f"{text} {fill(decorations['closing'], slots, self._random)}"
+        before, marked, after = text.partition(NAME)
+        words, mention = (
+            place_mention(before, after.replace(NAME, name), name) if marked else (split_words(text), None)
+        )
+        return Example(words, mention, generated=True)
+
+    def _noun(self, relation: int) -> str:
+        nouns = self._lexicon.sides[relation].nouns
+        if self._chance(0.1):
+            return self._random.choice(self._lexicon.foreign_words)
+        noun = self._random.choice(nouns if nouns and self._chance(0.85) else WORDS["vague"])
+        return noun + "s" * (self._chance(0.3) and not noun.endswith("s"))
+
+    def _slots(self, relation: int, word: str, preposition: str = "") -> dict[str, Callable[[], str]]:
+        random, question_words = self._random, TEMPLATES["question_words"]
+        asks = self._lexicon.sides[relation].question_word
+        if not asks or (asks in TEMPLATES["probes"] and self._chance(0.1)):
+            asks = random.choice(list(TEMPLATES["probes"]))
+        slots: dict[str, Callable[[], str]] = {
+            "name": lambda: NAME,
+            "word": lambda: word,
+            "prep": lambda: preposition,
+            "kind": lambda: self._noun(relation),
+            "own": lambda: self._noun(relation ^ 1),
+            "wh": lambda: fill(question_words[asks], slots, random),
+        }
+        return slots
+
+    def _word(self, relation: int) -> tuple[Wording, str]:
+        """One of the relation's wordings, and what to say for it: its core, one word of that, or a near word."""
+        wording = self._random.choice(self._lexicon.wordings[relation // 2])
+        near = self._lexicon.near_words[relation // 2]
+        if near and self._chance(0.5):
+            return wording, near[int(len(near) * self._random.random() ** 1.5)]
+        parts = [part for part in wording.core.split() if part not in FUNCTION_WORDS]
+        return wording, self._random.choice(parts) if parts and self._chance(0.25) else wording.core
+
+    def _asked(self, relation: int, foreign: bool = False, nested: bool = False) -> str:
+        """A question about the relation or, if `nested`, a noun phrase for its answer."""
+        wording, word = self._word(relation)
+        if foreign:
+            word = " ".join(self._random.choices(self._lexicon.foreign_words, k=1 + self._chance(0.2)))
+        slots, backwards = self._slots(relation, word, wording.preposition), relation % 2
+        if not (foreign or nested):
+            schema, unsaid = self._knowledge.schema, TEMPLATES["unsaid"]
+            if self._lexicon.is_topic[relation // 2] and self._chance(0.3):
+                return fill(unsaid["topic_backward" if backwards else "topic_forward"], slots, self._random)
+            if self._chance(_UNSAID_SHARE):
+                many = schema.fact_counts[relation] > 2 * schema.subject_counts[relation]
+                return fill(unsaid["many" if many else "one"], slots, self._random)
+        prefix = "nested_" * nested
+        if wording.preposition not in ("", "by", "of") and self._chance(0.85):
+            return fill(
+                TEMPLATES["phrase"][prefix + ("backward" if backwards else "forward")], slots, self._random
+            )
+        # The tail is the agent in "made by" and "maker"; the head is in "made" and "maker of".
+        verb_label = " " not in wording.core and wording.core.endswith("ed")
+        tail_acts = wording.preposition == "by" or not (wording.preposition or verb_label)
+        role = "agent" if tail_acts != bool(backwards) else "patient"
+        return fill(
+            TEMPLATES[role][prefix + ("verb" if self._chance(_verb_odds(wording, word)) else "noun")],
+            slots,
+            self._random,
+        )
+
+    def _other(self, kind: Kind) -> Example:
+        relation, random = self._relation(), self._random
+        second = self._following(relation)
+        slots = self._slots(relation, self._word(relation)[1])
+        slots |= {
+            "asked": lambda: self._natural() or self._asked(relation),
+            "other": lambda: self._name_for(random.choice([relation, relation ^ 1])),
+            "thing": lambda: self._asked(second ^ 1, nested=True),
+            "that": lambda: self._condition(self._following(relation ^ 1) ^ 1),
+            "any": lambda: random.choice(self._lexicon.foreign_words),
+            "more": lambda: random.choice(TEMPLATES["degrees"]["more"]),
+            "most": lambda: random.choice(TEMPLATES["degrees"]["most"]),
+        }
+        if kind is not Kind.TWO_STEPS:
+            text = fill(TEMPLATES["other_kinds"][kind.name.lower()], slots, random)
+        elif self._chance(0.25):
+            text = fill(TEMPLATES["two_steps"]["shared"], slots, random)
+        else:
+            text = slots["asked"]().replace(NAME, slots["thing"]())
+        name = self._name_for(second ^ 1 if kind is Kind.TWO_STEPS else relation)
+        example = (
+            Example(split_words(text), generated=True)
+            if kind is Kind.SMALL_TALK
+            else self._finish(text, relation, name)
+        )
+        return replace(example, kind=kind)
+
+    def _following(self, relation: int) -> int:
+        """Some relation of a subject that has `relation`."""
+        subjects = self._subjects[relation] or self._subjects[self._relation()]
+        own = self._knowledge.pairs_of(np.array([self._random.choice(subjects)])).relation
+        return self._random.choice(own.tolist())
+
+    def _condition(self, relation: int) -> str:
+        wording, word = self._word(relation)
+        return f"{word} {wording.preposition or self._random.choice(['by', 'in', ''])} {self._name_for(relation)}"
+
+    def _natural(self) -> str | None:
+        if not self._chance(min(0.6, len(self._labelled) / 500)):
+            return None
+        return NAME.join(self._random.choice(self._labelled).around_mention())
+
+
+def _verb_odds(wording: Wording, word: str) -> float:
+    if word.endswith(tuple(WORDS["agent_endings"])) or (" " in word and wording.preposition != "by"):
+        return 0.1
+    if word.endswith(tuple(WORDS["past_endings"])):
+        return 0.9
+    return 0.75 if wording.preposition == "by" else 0.25

@@ -1,0 +1,110 @@
+"""Fit the ranker, the gate that declines, and the confidence."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+
+from kbqa import ranker
+from kbqa.ranker import Ranking
+from kbqa.readings import DEGREE_FEATURES, FEATURES
+from kbqa.settings import Settings
+from kbqa.training.export import export
+from kbqa.training.networks import Perceptron
+from kbqa.training.perceptrons import apply, fit_classifier, fit_listwise
+from kbqa.training.trials import Lack, Trial
+from kbqa.vectors import Vectors
+
+_CLASS_SHARES = np.array([0.7, 0.15, 0.15])
+_MOST_DECLINED = 0.035
+"""Of answerable validation questions; it leaves room for those whose fact seems to be missing."""
+_LEAST_ANSWERABLE = 0.5
+_SHOWN_EXAMPLES = 6
+
+
+def write_perceptron(model: Perceptron, path: Path) -> None:
+    export(model, (torch.zeros(2, model.linear.in_features),), path)
+
+
+def write_ranker(
+    fitting: list[Trial], calibration: list[Trial], vectors: Vectors | None, settings: Settings, folder: Path
+) -> dict[str, Any]:
+    """Returns what the calibration questions showed."""
+    scorer = _fit_scorer([trial for trial in fitting if trial.lack is not Lack.SUBJECT], vectors, settings)
+
+    def rank(trial: Trial) -> Ranking:
+        scores = apply(scorer, ranker.evidence(trial.encodings, trial.readings, vectors))[:, 0]
+        return Ranking.of(trial.readings, scores, len(trial.examples))
+
+    gate = _fit_gate(fitting, [rank(trial) for trial in fitting], settings.seed)
+    columns = []
+    for trial in calibration:
+        ranking = rank(trial)
+        answerable = ranker.answerability(
+            trial.encodings, ranking, apply(gate, ranker.gate_features(trial.encodings, ranking))
+        )
+        forced = np.append(trial.right, False)[ranking.forced()]
+        columns.append(
+            (
+                answerable,
+                ranker.confidence_features(ranking, answerable),
+                ranking.of_best(trial.right),
+                forced,
+            )
+        )
+    answerable, features, right, forced = map(np.concatenate, zip(*columns, strict=True))
+    least = float(np.clip(np.quantile(answerable, _MOST_DECLINED), 0.1, _LEAST_ANSWERABLE))
+    # One imagined success and failure keep a few flawless questions from teaching certainty.
+    padded = np.concatenate([features, features.mean(axis=0, keepdims=True).repeat(2, axis=0)])
+    weights = np.append(np.where(answerable >= least, 1, 0.1), [1, 1])
+    confidence = fit_classifier(padded, np.append(right, [False, True]), weights, 2, 0, settings.seed)
+
+    for name, model in (("ranker", scorer), ("gate", gate), ("confidence", confidence)):
+        write_perceptron(model, folder / f"{name}.onnx")
+    (folder / "ranker.json").write_text(json.dumps({"least_answerable": least}))
+    examples = [example for trial in calibration for example in trial.examples]
+    surest = np.flatnonzero(right & (answerable > 0.9) & (features[:, 0] > 2))
+    return {
+        "validation": {
+            "questions": len(examples),
+            "labelled": not examples[0].generated,
+            "accuracy": float(forced.mean()),
+        },
+        "examples": [examples[row].words.text for row in surest[:_SHOWN_EXAMPLES]],
+    }
+
+
+def _fit_scorer(trials: list[Trial], vectors: Vectors | None, settings: Settings) -> Perceptron:
+    offsets = np.cumsum([0, *(len(trial.examples) for trial in trials)])
+    return fit_listwise(
+        np.concatenate([ranker.evidence(trial.encodings, trial.readings, vectors) for trial in trials]),
+        np.concatenate(
+            [trial.readings.question + offset for trial, offset in zip(trials, offsets, strict=False)]
+        ),
+        np.concatenate([trial.right for trial in trials]),
+        settings.seed,
+        () if settings.degree_features else tuple(map(FEATURES.index, DEGREE_FEATURES)),
+    )
+
+
+def _fit_gate(trials: list[Trial], rankings: list[Ranking], seed: int) -> Perceptron:
+    features, labels = [], []
+    for trial, ranking in zip(trials, rankings, strict=True):
+        foreign = np.array([example.foreign for example in trial.examples])
+        if trial.lack is Lack.SUBJECT:
+            label, teaches = np.full(len(foreign), ranker.UNKNOWN_SUBJECT), ~foreign
+        else:
+            # A question whose subject was not retrieved shows neither an answerable one nor an absent subject.
+            reachable = np.bincount(trial.readings.question, trial.right, len(foreign)) > 0
+            label, teaches = (
+                np.where(foreign, ranker.UNKNOWN_RELATION, ranker.ANSWERABLE),
+                foreign | reachable,
+            )
+        teaches &= ranking.best >= 0
+        features.append(ranker.gate_features(trial.encodings, ranking)[teaches])
+        labels.append(label[teaches])
+    classes = np.concatenate(labels)
+    weights = (_CLASS_SHARES / (np.bincount(classes, minlength=len(_CLASS_SHARES)) + 20))[classes]
+    return fit_classifier(np.concatenate(features), classes, weights, len(_CLASS_SHARES), 16, seed)
