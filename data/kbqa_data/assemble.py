@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from kbqa_data.errors import KbqaError
 from kbqa_data.graph import Facts, Graph
 from kbqa_data.part import Names, Part, Rank
 from kbqa_data.texts import Mask, Positions, Texts, encode, filled, joined, matches, positions_in, repeated
@@ -121,6 +122,12 @@ def _given_names(parts: Sequence[Part], ids: pa.Array) -> tuple[Positions, pa.Ar
         sources, np.split(entities, np.cumsum(sizes[:-1], dtype=int)), strict=False
     ):
         if names.lines is not None:
+            if names.rank == Rank.NAMES_FILE and len(own) and (own < 0).all():
+                raise KbqaError(
+                    f"{part.report.file} names none of the graph's entities: its first id is "
+                    f"{names.ids[0].as_py()!r}, the graph's {ids[0].as_py()!r}. "
+                    "Put ids in the first column, spelt as in the graph."
+                )
             part.report.skip("names an id that the graph lacks", names.lines[own < 0])
     distinct, codes = encode(joined(names.texts for _, names in sources))
     rows = np.flatnonzero((entities >= 0) & filled(distinct)[codes])

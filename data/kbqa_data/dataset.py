@@ -12,6 +12,7 @@ import numpy as np
 import xxhash
 
 from kbqa_data.assemble import assemble
+from kbqa_data.checks import check_things
 from kbqa_data.errors import KbqaError
 from kbqa_data.files import plain_name
 from kbqa_data.formats import read_tables, table_in_memory
@@ -27,7 +28,6 @@ from kbqa_data.report import SHOWN, FileReport
 from kbqa_data.sources import locate
 from kbqa_data.table import title_key
 from kbqa_data.texts import Mask, as_bytes, filled, texts
-from kbqa_data.things import check_things
 
 if TYPE_CHECKING:
     import datasets

@@ -24,6 +24,8 @@ BATCH_ROWS = 100_000
 
 
 def read_delimited(path: Path, separator: str | None, pad: bool = False) -> Table:
+    if separator and set(separator) & set('"\r\n'):
+        raise KbqaError("--separator cannot hold a quote or a line break. Give the text between two cells.")
     blocks = read_blocks(path)
     sample = blocks[0].lstrip("\n")[:SAMPLE_CHARACTERS]
     separator = SPELT_SEPARATORS.get(separator, separator) if separator else _find_separator(sample, path)
@@ -52,7 +54,7 @@ def _find_separator(sample: str, path: Path) -> str:
         if width > 1:
             fits[separator] = sum(len(row) == width for row in rows)
         # Text holds commas, semicolons and bars, but no tabs.
-        if separator == "\t" and 2 * sum(len(row) > 1 for row in rows) >= len(rows):
+        if separator == "\t" and width > 1 and (len(rows[0]) > 1 or 2 * fits[separator] >= len(rows)):
             return separator
     best = [separator for separator, fit in fits.items() if fit == max(fits.values())]
     if len(best) > 1:  # Punctuation, unlike a separator, is followed by a space.
@@ -76,12 +78,11 @@ def _uses_quoting(blocks: list[str], separator: str) -> bool:
     needed = re.compile(
         rf'{start}(?:[^"\n]*+(?:""[^"\n]*+)++|[^"\n{mark}]*+(?:{mark}[^"\n]*+|\n[^"{mark}]*+))"{end}'
     )
-    all_quoted = re.compile(rf'^"[^"\n]*+"(?:{mark}"[^"\n]*+")++$', re.MULTILINE)
-    bare = re.compile(rf'(?:^|{mark})(?:[^"\n{mark}]++"|"(?:[^"]|"")*+"[^\n{mark}])', re.MULTILINE)
-    if all_quoted.search(blocks[0], 0, 1000):
+    if re.search(rf'(?m)^"[^"\n]*+"{mark}"', blocks[0][:1000]):  # All text is in quotes.
         return True
-    return any(map(needed.search, with_quotes)) and not any(
-        bare.search(re.sub(rf'{start}(?:[^"]|"")*+"{end}', "", block)) for block in with_quotes
+    whole_cell = re.compile(rf'{start}(?:[^"]|"")*+"{end}')
+    return any(map(needed.search, with_quotes)) and all(
+        '"' not in whole_cell.sub("", block) for block in with_quotes
     )
 
 
@@ -95,8 +96,10 @@ def _split(blocks: list[str], separator: str) -> Iterator[Rows]:
 
 def _parse_quoted(blocks: list[str], separator: str, path: Path) -> Iterator[Rows]:
     # Spaces after a closing quote are padding, which the strict parser would refuse.
-    padding = re.compile(rf'" +(?={re.escape(separator)}|\n)')
-    lines = chain.from_iterable(io.StringIO(padding.sub('"', block)) for block in blocks)
+    mark = re.escape(separator)
+    padded = re.compile(rf'((?<![^{mark}\n]) *+"(?:[^"]|"")*+")(?: +(?=[{mark}\n]))?')
+    unpadded = (padded.sub(r"\1", block) if '" ' in block else block for block in blocks)
+    lines = chain.from_iterable(map(io.StringIO, unpadded))
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
     while True:
         rows, starts = [], [reader.line_num + 1]

@@ -165,7 +165,7 @@ def _unpack(archive: Path, members: dict[str, str | None]) -> None:
                 if name not in missing or not member.isfile() or member.size > LARGEST_MEMBER:
                     continue
                 with draft.open("w+b") as file:
-                    shutil.copyfileobj(tar.extractfile(member), file, BLOCK)  # type: ignore[misc, arg-type]
+                    shutil.copyfileobj(tar.extractfile(member), file, BLOCK)  # type: ignore[arg-type]
                     file.seek(0)
                     if members[name] and members[name] != hashlib.file_digest(file, "sha256").hexdigest():
                         raise ValueError(f"{name} has the wrong checksum")

@@ -7,9 +7,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pyarrow.compute as pc
 
-from kbqa_data.formats import as_text
 from kbqa_data.table import Table
-from kbqa_data.texts import ITEM_END, Mask, Texts, filled, matches, side_by_side, texts
+from kbqa_data.texts import ITEM_END, Mask, Texts, as_text, filled, matches, side_by_side, texts
 
 # `name`, `born:int`, `genres:string[]`, `personId:ID(Person)`, `age:Int(single)`
 TYPED = re.compile(r"(?P<name>.*):(?P<type>[A-Za-z_]+)(?:\((?P<space>[^)]*)\))?(?P<array>\[\])?(?:\{.*\})?")
@@ -39,8 +38,8 @@ def split_export(table: Table) -> Export | None:
     marks = [f":{field['type']}" if field else title for field, title in zip(fields, table.top, strict=True)]
     roles = [known.get(mark.lower()) for mark in marks]
     has_edges = "head" in roles and "tail" in roles
-    # A third column of ids such as `dc:id` is data; a header's titles do not come again.
-    if not (has_edges or ("id" in roles and not table.recurs(roles.index("id")))):
+    # In a first row of data, `dc:id` is a relation and not a title.
+    if not has_edges and {":ID", "~id", "_id"}.isdisjoint(marks):
         return None
     table = table.headed()
     special, properties = {}, []

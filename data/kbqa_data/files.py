@@ -16,7 +16,8 @@ import pyarrow as pa
 from kbqa_data.errors import KbqaError
 from kbqa_data.progress import progress
 
-BLOCK = 8 << 20
+BLOCK = 33 << 20
+"""From 32 MB up, freeing a block returns its memory to the system."""
 EXPANSION_ALLOWANCE = 128 << 20
 EXPANSION_RATIO = 200
 
@@ -91,7 +92,8 @@ def read_bytes(path: Path) -> bytes:
 
 def read_blocks(path: Path) -> list[str]:
     """The text in blocks of whole lines, each line ending in a line feed."""
-    blocks, unfinished = [], []
+    blocks: list[str] = []
+    unfinished: list[str] = []
     with _opened(path) as (stream, count), io.TextIOWrapper(stream, encoding="utf-8-sig") as text:
         while piece := text.read(BLOCK):
             count(len(piece))

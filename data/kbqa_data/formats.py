@@ -1,10 +1,8 @@
 """Tables from text, Parquet, JSON, workbooks and objects in memory, with every cell as text."""
 
-import datetime
 import io
 import json
-import math
-import zipfile
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain
 from pathlib import Path
@@ -12,15 +10,15 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from kbqa_data.delimited import read_delimited
 from kbqa_data.errors import KbqaError
 from kbqa_data.files import check_expansion, plain_name, read_blocks, read_bytes
 from kbqa_data.options import ReadOptions
 from kbqa_data.report import FileReport
-from kbqa_data.table import MAX_COLUMNS, Table, table_of_rows
-from kbqa_data.texts import ITEM_END, TEXT, Texts, filled, texts
+from kbqa_data.table import Table, check_size
+from kbqa_data.texts import TEXT, Texts, as_text, filled, joined, texts, tidied
+from kbqa_data.workbooks import read_workbook
 
 TEXT_ENDINGS = {".txt", ".tsv", ".csv", ".tab", ".psv"}
 JSON_ENDINGS = {".jsonl", ".ndjson", ".json"}
@@ -30,13 +28,17 @@ TABLE_ENDINGS = TEXT_ENDINGS | JSON_ENDINGS | WORKBOOK_ENDINGS | PARQUET_ENDINGS
 OTHER_ENDINGS = {".tar", ".tgz", ".rdf", ".owl", ".xml", ".jsonld", ".graphml", ".gexf", ".pdf", ".html"}
 
 
+PARQUET_BATCH_ROWS = 2048
+ARRAY = re.compile(r"\s*\[\s*[][{]")
+
+
 def read_tables(path: Path, options: ReadOptions, pad: bool = False) -> list[Table]:
     """The file's table; for a workbook, one for each sheet that has cells."""
     ending = plain_name(path).suffix
     if ending in OTHER_ENDINGS:
         raise KbqaError(f"{path}: {ending} files are not read. Unpack it, or convert it to Turtle or CSV.")
     if ending in WORKBOOK_ENDINGS:
-        return _read_workbook(path, options.sheet)
+        return read_workbook(path, options.sheet)
     if ending in PARQUET_ENDINGS:
         return [_read_parquet(path)]
     if ending in JSON_ENDINGS:
@@ -61,39 +63,19 @@ def table_in_memory(source: Any) -> Table:
     return _table_of_columns(list(source.columns), (texts(map(as_text, column)) for column in cells), report)
 
 
-def as_text(value: Any) -> str:
-    """A typed cell as its owner would write it: a year stored as a float has no `.0`, a date no midnight."""
-    match value:
-        case str():
-            return value.strip()
-        case None:
-            return ""
-        case bool():
-            return str(value).lower()
-        case float():
-            return "" if math.isnan(value) else np.format_float_positional(value, trim="-")
-        case datetime.datetime():
-            return value.isoformat(" ").removesuffix(" 00:00:00")
-        case list() | tuple() | np.ndarray():
-            return "".join(as_text(item) + ITEM_END for item in value)
-        case dict():
-            return json.dumps(value, ensure_ascii=False, default=str)
-    return str(value)
-
-
 def _text_column(column: pa.ChunkedArray) -> Texts:
     kind = column.type.value_type if pa.types.is_dictionary(column.type) else column.type
     if pa.types.is_floating(kind):  # By way of text, or a 32-bit 0.1 would become 0.10000000149.
         column = column.cast(TEXT).cast(pa.float64())
     if kind in (pa.string(), TEXT, pa.binary()) or pa.types.is_integer(kind):
-        return pc.utf8_trim_whitespace(column.cast(TEXT)).fill_null("")
+        return column.cast(TEXT).fill_null("")
     return texts(map(as_text, column.to_pylist()))
 
 
 def _table_of_columns(
     titles: list[Any], columns: Iterable[Texts], report: FileReport, lines: Any = None
 ) -> Table:
-    cells = list(columns)
+    cells = [tidied(joined([column]).combine_chunks()) for column in columns]
     if not any(filled(column).any() for column in cells):
         raise KbqaError(f"{report.file} is empty. Check that it has rows.")
     numbered = [str(title) for title in titles] == [str(i) for i in range(len(titles))]
@@ -109,9 +91,12 @@ def _read_parquet(path: Path) -> Table:
 
     try:
         file = pq.ParquetFile(pa.BufferReader(read_bytes(path)))
-        groups = map(file.metadata.row_group, range(file.num_row_groups))
-        check_expansion(path, sum(max(group.total_byte_size, group.num_rows) for group in groups))
-        table = file.read().flatten()
+        batches, expanded = [], 0
+        for batch in file.iter_batches(PARQUET_BATCH_ROWS, use_threads=False):
+            expanded += max(batch.nbytes, batch.num_rows)
+            check_expansion(path, expanded)
+            batches.append(batch)
+        table = pa.Table.from_batches(batches, file.schema_arrow).flatten()
         table = table.drop_columns([name for name in table.column_names if name.startswith("__index_level")])
         columns = [_text_column(column) for column in table.columns]
     except (pa.ArrowException, OSError) as error:
@@ -125,7 +110,7 @@ def _json_records(path: Path) -> Iterator[tuple[int, Any]]:
     decode = json.JSONDecoder(parse_int=str, parse_float=str).decode
     number = 1
     try:
-        if plain_name(path).suffix == ".json" and blocks[0].lstrip().startswith("["):
+        if ARRAY.match(blocks[0]):
             yield from enumerate(decode("".join(blocks)), 1)
             return
         for number, line in enumerate(chain.from_iterable(map(io.StringIO, blocks)), 1):
@@ -154,40 +139,10 @@ def _table_of_records(records: Iterable[tuple[int, Any]], report: FileReport) ->
                 column = columns.setdefault(title, [])
                 column.extend([""] * (len(lines) - len(column)))
                 column[len(lines) :] = [as_text(cell)]
-        if len(columns) > MAX_COLUMNS:
-            raise KbqaError(f"{report.file} has over {MAX_COLUMNS:,} different keys. Write it as triples.")
+        check_size(len(lines), len(columns), report.file)
         lines.append(number)
     try:
         padded = [texts(column + [""] * (len(lines) - len(column))) for column in columns.values()]
     except UnicodeEncodeError as error:
         raise KbqaError(f"{report.file} holds half a character in {error.object[:40]!r}. Mend it.") from error
     return _table_of_columns(list(columns), padded, report, lines)
-
-
-def _read_workbook(path: Path, only: str | None) -> list[Table]:
-    from python_calamine import CalamineError, CalamineWorkbook
-
-    content = io.BytesIO(read_bytes(path))
-    try:
-        if zipfile.is_zipfile(content):
-            check_expansion(path, sum(member.file_size for member in zipfile.ZipFile(content).infolist()))
-        content.seek(0)
-        book = CalamineWorkbook.from_filelike(content)
-        names = [name for name in book.sheet_names if only is None or name.casefold() == only.casefold()]
-        if not names:
-            raise KbqaError(
-                f"{path} has no sheet {only!r}. Give --sheet one of: {', '.join(book.sheet_names)}."
-            )
-        sheets = {name: book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in names}
-    except (CalamineError, zipfile.BadZipFile) as error:
-        raise KbqaError(f"{path} is not a readable workbook ({error}). Save it again as .xlsx.") from error
-    tables = []
-    for name, values in sheets.items():
-        rows = [[as_text(value) for value in row] for row in values]
-        if any(map(any, rows)):
-            batch = pa.array(rows, pa.list_(TEXT)), np.arange(1, len(rows) + 1)
-            report = FileReport(f"{path}, sheet {name}", "workbook")
-            tables.append(table_of_rows(iter([batch]), len(rows[0]), report))
-    if not tables:
-        raise KbqaError(f"{path} is empty. Check the path, or export it again.")
-    return tables

@@ -83,7 +83,7 @@ def _from_hub(name: str, split: str) -> "datasets.Dataset":
     import datasets
 
     try:
-        return datasets.load_dataset(name, split=split)
+        return datasets.load_dataset(name, split="validation" if split == "valid" else split)
     except (OSError, ValueError, RuntimeError) as error:
         raise KbqaError(
             f"{name} is not a file, and loading its {split!r} split from the Hugging Face hub failed: "

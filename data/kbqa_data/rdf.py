@@ -86,7 +86,7 @@ def _parse(path: Path, report: FileReport) -> dict[str, Statements]:
                 continue
             statements = predicates[quad.predicate.value]
             statements.subjects.append(identify(subject))
-            statements.objects.append(literal[0] if literal else identify(value))  # type: ignore[arg-type]
+            statements.objects.append(literal[0] if literal else identify(value))
             statements.languages.append(literal[1].lower() if literal else None)
     except SyntaxError as error:
         cause = re.sub(r"^Parser error [^:]*: ", "", error.msg)[:200]
@@ -104,7 +104,7 @@ def _take_labels(
     ranks |= {p: Rank.NAME for p in predicates if p not in ranks and _is_title(p, predicates[p], named)}
     for predicate, rank in sorted(ranks.items()):
         rows = list(zip(*predicates[predicate], strict=True))
-        # Exact tag first, then its regions, then untagged, then English.
+        # The wanted language, then English, then the others, then no language.
         rows.sort(key=lambda row: (row[2] != language, row[2] == "", row[2] != "en", row[2] or "", row[1]))
         for subject, text, tag in rows:
             if tag is not None:
@@ -112,8 +112,10 @@ def _take_labels(
                 labels[Rank.OTHER_LABEL if foreign else rank].append((subject, text))
         # A nickname is also something to ask about; a thesaurus's alternative label is not.
         if rank < Rank.ALIAS or relation_key(predicate).endswith("label"):
-            links = [row for row in rows if row[2] is None]
-            predicates[predicate] = Statements(*([row[i] for row in links] for i in range(3)))  # type: ignore[misc]
+            links = [(subject, text) for subject, text, tag in rows if tag is None]
+            predicates[predicate] = Statements(
+                [s for s, _ in links], [o for _, o in links], [None] * len(links)
+            )
         report.columns[predicate] = "alias" if rank == Rank.ALIAS else "name"
     return labels
 

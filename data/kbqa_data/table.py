@@ -12,11 +12,13 @@ import pyarrow.compute as pc
 
 from kbqa_data.errors import KbqaError
 from kbqa_data.report import FileReport
-from kbqa_data.texts import Mask, Positions, Texts, filled, joined, to_numpy
+from kbqa_data.texts import Mask, Positions, Texts, filled, joined, tidied, to_numpy
 from kbqa_data.wording import words
 
 SAMPLE_ROWS = 200
 MAX_COLUMNS = 10_000
+MAX_CELLS = 100_000_000
+"""For formats in which empty cells take no room in the file."""
 
 Rows = tuple[pa.Array, Positions]
 """Lists of cells, and the line on which each row begins."""
@@ -98,6 +100,14 @@ def title_key(title: str) -> str:
     return words(title).casefold().replace(" ", "") or title
 
 
+def check_size(rows: int, columns: int, file: str) -> None:
+    if columns > MAX_COLUMNS or rows * columns > MAX_CELLS:
+        raise KbqaError(
+            f"{file} spans {rows:,} rows by {columns:,} columns; the limits are {MAX_COLUMNS:,} columns "
+            f"and {MAX_CELLS:,} cells. Delete stray cells, or write it as triples."
+        )
+
+
 def usual_width(rows: Collection[Sequence[str]]) -> int:
     """The commonest number of cells; a row with one, such as a title, counts only if all are such."""
     widths = Counter(len(row) for row in rows if len(row) > 1 and any(cell.strip() for cell in row))
@@ -106,21 +116,18 @@ def usual_width(rows: Collection[Sequence[str]]) -> int:
 
 def table_of_rows(batches: Iterator[Rows], width: int, report: FileReport, pad: bool = False) -> Table:
     """Rows as people leave them, made rectangular. `pad` lets a row omit its last cells."""
-    if width > MAX_COLUMNS:
-        raise KbqaError(
-            f"{report.file} has {width:,} columns; the limit is {MAX_COLUMNS:,}. Check --separator."
-        )
+    check_size(1, width, report.file)
     pieces: list[list[Texts]] = []
     numbers = []
     for rows, lines in batches:
-        cells = pc.utf8_trim_whitespace(rows.flatten())
+        cells = tidied(rows.flatten())
         counts = to_numpy(pc.list_value_length(rows))
         starts = np.cumsum(counts) - counts
         used_before = np.concatenate([[0], np.cumsum(filled(cells))])
         used = used_before[starts + counts] - used_before[starts]
         remark = (used < width) & (counts != width) & to_numpy(pc.starts_with(cells, "#"))[starts]
-        if not pieces and (used > 1).any():
-            remark[: np.argmax((used > 1) & ~remark)] = True
+        if not pieces and (used > 1).any():  # Titles above the header fill few of its cells.
+            remark[: np.argmax((used > max(1, np.median(used[used > 1]) / 2)) & ~remark)] = True
         report.skip("empty row", lines[used == 0])
         report.skip("title or comment", lines[remark & (used > 0)])
         kept = (used > 0) & ~remark

@@ -1,14 +1,18 @@
 """Operations on Arrow columns of text that every reader needs."""
 
+import datetime
+import json
+import math
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, TypeAlias
+from unicodedata import normalize
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-Texts = pa.Array | pa.ChunkedArray
+Texts: TypeAlias = pa.Array | pa.ChunkedArray
 Mask = NDArray[np.bool_]
 Positions = NDArray[np.integer[Any]]
 
@@ -19,6 +23,26 @@ ITEM_END = "\x01"
 
 def texts(values: Iterable[str] = ()) -> pa.Array:
     return pa.array(values, TEXT)
+
+
+def as_text(value: Any) -> str:
+    """A typed cell as its owner would write it: a year stored as a float has no `.0`, a date no midnight."""
+    match value:
+        case str():
+            return value.strip()
+        case None:
+            return ""
+        case bool():
+            return str(value).lower()
+        case float():
+            return "" if math.isnan(value) else np.format_float_positional(value, trim="-")
+        case datetime.datetime():
+            return value.isoformat(" ").removesuffix(" 00:00:00")
+        case list() | tuple() | np.ndarray():
+            return "".join(as_text(item) + ITEM_END for item in value)
+        case dict():
+            return json.dumps(value, ensure_ascii=False, default=str)
+    return str(value)
 
 
 def repeated(text: str, count: int) -> pa.Array:
@@ -41,6 +65,15 @@ def as_bytes(column: pa.Array, separator: str) -> pa.Buffer:
     """The whole column as one UTF-8 text."""
     whole = pa.LargeListArray.from_arrays([0, len(column)], column)
     return pc.binary_join(whole, pa.scalar(separator, TEXT))[0].as_buffer()
+
+
+def tidied(cells: pa.Array) -> pa.Array:
+    """Without the differences that nobody can see, which would split one entity in two."""
+    unusual = pc.invert(pc.string_is_ascii(cells))
+    if pc.any(unusual).as_py():
+        composed = (normalize("NFC", cell).replace("\xa0", " ") for cell in cells.filter(unusual).to_pylist())
+        cells = pc.replace_with_mask(cells, unusual, texts(composed))
+    return pc.utf8_trim_whitespace(cells)
 
 
 def to_numpy(column: Texts) -> NDArray[Any]:
@@ -70,11 +103,14 @@ def encode(column: Texts) -> tuple[pa.Array, Positions]:
 
 def split_cells(column: Texts, separator: str | None = None) -> tuple[Texts, Positions]:
     """The non-empty values in the cells, and the row of each. Cells that were lists are always split."""
-    if separator:
-        was_list = pc.ends_with(column, ITEM_END)
-        column = pc.if_else(was_list, column, pc.replace_substring(column, separator, ITEM_END))
-    lists = pc.split_pattern(column, ITEM_END)
-    values = pc.utf8_trim_whitespace(pc.list_flatten(lists))
-    rows = np.repeat(np.arange(len(column), dtype=np.int32), to_numpy(pc.list_value_length(lists)))
-    kept = filled(values)
-    return (values, rows) if kept.all() else (values.filter(kept), rows[kept])
+    values, counts = [], [np.empty(0, int)]
+    for cells in joined([column]).chunks:  # One at a time, because each step copies its text.
+        if separator:
+            marked = pc.replace_substring(cells, separator, ITEM_END)
+            cells = pc.if_else(pc.ends_with(cells, ITEM_END), cells, marked)
+        lists = pc.split_pattern(cells, ITEM_END)
+        values.append(pc.utf8_trim_whitespace(lists.flatten()))
+        counts.append(to_numpy(pc.list_value_length(lists)))
+    items, rows = joined(values), np.repeat(np.arange(len(column), dtype=np.int32), np.concatenate(counts))
+    kept = filled(items)
+    return (items, rows) if kept.all() else (items.filter(kept), rows[kept])

@@ -8,17 +8,15 @@ from functools import reduce
 import numpy as np
 import pyarrow.compute as pc
 
-from kbqa_data.errors import KbqaError
 from kbqa_data.names import ALIAS_TITLES, ID_TITLES, NAME_TITLES
 from kbqa_data.options import ReadOptions
 from kbqa_data.part import Names, Part, Rank, Triples
-from kbqa_data.table import Table, title_key
+from kbqa_data.table import Table
 from kbqa_data.texts import (
     Mask,
     Texts,
     encode,
     filled,
-    joined,
     matches,
     positions_in,
     repeated,
@@ -27,10 +25,12 @@ from kbqa_data.texts import (
     texts,
     to_numpy,
 )
-from kbqa_data.wording import is_value, words
+from kbqa_data.wording import SERIAL, is_value, words
 
 PERSON_NAMES = (("first name", "given name", "forename"), ("last name", "family name", "surname"))
 WHOLE_NUMBER = r"^[0-9]+$"
+WITH_POINT = r"^-?[0-9]+\.0$"
+"""How pandas writes the whole numbers of a column with gaps."""
 OTHER_VALUES = r"^[0-9]+$|^(?i:true|false|yes|no)$|^(https?://|www\.)\S+$|^\S+@\S+\.\S+$"
 SENTENCE = r"(\S+\s+){9}"
 POINTS_TO_ROW = re.compile(r"\b(id|key|ref|to|by|of|parent|manager)$", re.IGNORECASE)
@@ -40,6 +40,10 @@ THINGS = "one row per thing"
 def read_things(table: Table, subject: int, options: ReadOptions) -> Part:
     """Every other column is a relation, named by its title."""
     table = table.where(filled(table.columns[subject]), f"{table.title(subject)} is empty")
+    is_total = matches(table.columns[subject], "(?i)^(grand )?totals?:?$") & (
+        table.lines == table.lines.max(initial=0)
+    )
+    table = table.where(~is_total, "a row of totals")
     part = Part(table.report)
     naming = _find(table, options.name_columns) or _name_columns(table, subject)
     ids, names = table.columns[subject], _names(table, naming)
@@ -52,7 +56,10 @@ def read_things(table: Table, subject: int, options: ReadOptions) -> Part:
         )
     part.things.append(ids)
     part.names.append(Names(ids, names, Rank.LABEL))
-    if options.subject and naming and subject not in naming:
+    if not naming:  # Then a serial number is all that a row can be called.
+        serials = ids.filter(matches(ids, SERIAL))
+        part.names.append(Names(serials, serials, Rank.CELL))
+    elif options.subject and subject not in naming:
         codes = ids.filter(~matches(ids, WHOLE_NUMBER))
         part.names.append(Names(codes, codes, Rank.ALIAS))
 
@@ -70,6 +77,12 @@ def read_things(table: Table, subject: int, options: ReadOptions) -> Part:
         )
         separator = options.list_separator or _list_separator(table.columns[column], column in lists)
         values, rows = split_cells(table.columns[column], separator if splits else None)
+        if (
+            len(values) < len(ids)
+            and matches(values, WITH_POINT).all()
+            and not matches(ids, WITH_POINT).any()
+        ):
+            values = pc.utf8_slice_codeunits(values, 0, -2)
         if column in aliases or column == titled_aliases:
             part.names.append(Names(ids.take(rows), values, Rank.ALIAS))
             roles[column] = "alias"
@@ -156,39 +169,3 @@ def _interpret(values: Texts, title: str, ids: Texts, names: Texts, links: bool)
     row = positions_in(values, names)
     by_name = ~is_row & (row >= 0) & unique[row]
     return pc.if_else(by_name, ids.take(np.maximum(row, 0)), values), literal & ~is_row & ~by_name
-
-
-def check_things(parts: Sequence[Part], options: ReadOptions) -> None:
-    """Refuse options that fit no table, and tables whose row numbers would merge different things."""
-    tables = [part for part in parts if part.report.content == THINGS]
-    asked = {
-        "--subject": [options.subject] if options.subject and not options.subject.isdecimal() else [],
-        "--name-columns": options.name_columns,
-        "--alias-columns": options.alias_columns,
-        "--list-columns": options.list_columns,
-        "--link-columns": options.link_columns,
-    }
-    for option, wanted in asked.items():
-        titles = [
-            title
-            for part in (parts if option == "--list-columns" else tables)
-            for title in part.report.columns
-        ]
-        for title in wanted:
-            if title_key(title) not in map(title_key, titles):
-                raise KbqaError(
-                    f"{option} {title!r} is not a column of a table with one row per thing. "
-                    + (f"Choose among: {', '.join(dict.fromkeys(titles))}." if titles else "Check --subject.")
-                )
-    for count, part in enumerate(tables[1:], 1):
-        own, earlier = part.names[0], [table.names[0] for table in tables[:count]]
-        row = positions_in(own.ids, joined(names.ids for names in earlier))
-        shared = np.flatnonzero((row >= 0) & matches(own.ids, WHOLE_NUMBER) & filled(own.texts))
-        theirs = joined(names.texts for names in earlier).take(row[shared])
-        for clash in np.flatnonzero(to_numpy(pc.not_equal(theirs, own.texts.take(shared))) & filled(theirs))[
-            :1
-        ]:
-            raise KbqaError(
-                f"Id {own.ids[shared[clash]]} is {own.texts[shared[clash]]} in {part.report.file} but "
-                f"{theirs[clash]} in another table. Make the ids distinct, or choose names with --subject."
-            )

@@ -9,18 +9,18 @@ from kbqa_data.errors import KbqaError
 from kbqa_data.labels import add_names_from_facts
 from kbqa_data.options import ReadOptions
 from kbqa_data.part import Part
-from kbqa_data.table import SAMPLE_ROWS, Table
-from kbqa_data.texts import filled, matches, positions_in, repeated, split_cells, to_numpy
+from kbqa_data.table import SAMPLE_ROWS, Table, title_key
+from kbqa_data.texts import filled, matches, positions_in, repeated, split_cells, texts, to_numpy
 from kbqa_data.wording import FREEBASE, is_value
 
-HEADS = ("head", "subject", "source", "from", "start", "src", "subj", "entity 1", "node 1", "e1")
+HEADS = ("head", "subject", "source", "from", "start", "src", "subj", "entity 1", "node 1", "e1", "entity")
 TAILS = ("tail", "object", "target", "to", "end", "dst", "obj", "entity 2", "node 2", "e2", "destination")
 RELATIONS = ("relation", "predicate", "relationship", "rel", "pred", "property", "attribute", "edge", "link")
 ENDINGS = ("", " id", " name", " entity", " node", " label", " type")
 EDGE_KINDS = ("label", "type", "kind", "interaction")
 INITIALS = ("spo", "hrt")
 USUAL_TITLES = ("id", "name", "title", "entity", "item", "value", "column 1", "col 1", *HEADS[:4], *TAILS[:3])
-DIRECTIONS = r"(?i)^(directed|undirected|mutual|)$"
+CAPITALISED = r"^\p{Lu}\p{Ll}[\pL .'-]*$"
 UNLABELLED = "linked to"
 
 
@@ -50,16 +50,25 @@ def titled_columns(table: Table) -> FactColumns | None:
         for titles in (HEADS, RELATIONS, TAILS)
     )
     # In a row of data, such as `Berlin, link, Potsdam`, the relation is one that other rows have too.
-    if len(table.columns) == 3 and relation is not None and not table.recurs(relation):
+    if (
+        len(table.columns) == 3
+        and relation is not None
+        and None in (head, tail)
+        and not table.recurs(relation)
+    ):
         others = [column for column in range(3) if column not in (head, relation, tail)]
-        if len(others) == 1 or (
-            relation == 1 and not table.recurs(0) and table.top[1][:3].lower() in "rel pre"
-        ):
+        if len(others) == 1 or (relation == 1 and table.find(RELATIONS[:2]) == 1):
             head, tail = others[0] if head is None else head, others[-1] if tail is None else tail
     if head is None or tail is None:
         return None
     direction = _direction(table)
     if relation is None:
+        # `flight, from, to` and `name, start, end` are things with two ends, not edges.
+        if any(
+            title_key(title) not in ("", "id", "edgeid", *EDGE_KINDS)
+            for title in table.top[: min(head, tail)]
+        ):
+            return None
         kinds = (table.find([title]) for title in EDGE_KINDS)
         relation = next(
             (i for i in kinds if i not in (None, direction) and filled(table.body(i)).any()), None
@@ -72,7 +81,14 @@ def titled_columns(table: Table) -> FactColumns | None:
 def _direction(table: Table) -> int | None:
     """Gephi's `Type` column, which says whether an edge has a direction."""
     column = table.find(["type"])
-    return column if column is not None and matches(table.body(column), DIRECTIONS).all() else None
+    if column is None:
+        return None
+    cells = table.body(column)
+    # "directed" is also what directors do.
+    is_direction = (
+        matches(cells, "(?i)^undirected$").any() or matches(cells, "^(Directed|directed|Mutual|)$").all()
+    )
+    return column if is_direction else None
 
 
 def may_have_header(table: Table) -> bool:
@@ -83,20 +99,22 @@ def may_have_header(table: Table) -> bool:
         return False
     top = table.top
     heads, relations, tails = (table.body(column)[:SAMPLE_ROWS] for column in range(3))
-    if is_value(relations).mean() > 0.5:
+    if is_value(relations).mean() > 0.5 or top[1].isdecimal():
         return True
-    if any(pc.index(table.body(end), top[cell]).as_py() >= 0 for end in (0, 2) for cell in (0, 2)):
+    ends = texts(top[::2])
+    known = any((positions_in(ends, table.body(column)) >= 0).any() for column in (0, 2))
+    if known or (is_value(ends) | matches(ends, "^[0-9]+$")).any():
         return False
-    counts = to_numpy(pc.value_counts(table.body(1)).field("counts"))
-    several = len(heads) >= 2
-    signs = (
-        table.find(USUAL_TITLES) in (0, 2),
-        len(heads) >= 10 and counts.min() > 1,
-        several and is_value(tails).all() and not is_value(table.columns[2][:1]).any(),
-        several and "".join(top).islower() and matches(heads, r"^\p{Lu}").all(),
-        len(pc.unique(heads)) == len(heads) and matches(relations, r"^\p{Lu}\p{Ll}[\pL .'-]*$").mean() > 0.8,
+    uses = to_numpy(pc.value_counts(table.body(1)).field("counts"))
+    several, wordlike = len(heads) >= 2, top[1].replace(" ", "").isalpha()
+    usual_title = table.find(USUAL_TITLES) in (0, 2)
+    only_lone_relation = wordlike and len(heads) >= 10 and uses.min() > 1
+    text_over_numbers = several and is_value(tails).all()
+    lower_over_capitals = several and wordlike and "".join(top).islower() and matches(heads, r"^\p{Lu}").all()
+    names_in_the_middle = len(pc.unique(heads)) == len(heads) and matches(relations, CAPITALISED).mean() > 0.8
+    return bool(
+        usual_title or only_lone_relation or text_over_numbers or lower_over_capitals or names_in_the_middle
     )
-    return any(signs)
 
 
 def read_triples(table: Table, columns: FactColumns, options: ReadOptions) -> Part:
