@@ -1,44 +1,49 @@
-"""Ask a knowledge graph questions in plain language.
+"""Ask a knowledge graph questions in plain language."""
 
-Names load on first use, so that asking never pays for importing torch.
-"""
-
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from kbqa_data.errors import KbqaError
+from kbqa_data.lazy import lazy_names
+from kbqa_data.options import ReadOptions
 
 if TYPE_CHECKING:
     from kbqa.answer import Answer
     from kbqa.editing import add, remove
-    from kbqa.links import embed, predict
+    from kbqa.first_look import demo, info
+    from kbqa.links import embed, export, from_geometric, load_links, nearest, predict, to_geometric
     from kbqa.model import Model, load
-    from kbqa.sample import demo, info
     from kbqa.service.app import serve
     from kbqa.training.build import build
-    from kbqa_data.options import ReadOptions
 
-_MODULES = {
-    "Answer": "kbqa.answer",
-    "Model": "kbqa.model",
-    "ReadOptions": "kbqa_data.options",
-    "add": "kbqa.editing",
-    "build": "kbqa.training.build",
-    "demo": "kbqa.sample",
-    "embed": "kbqa.links",
-    "info": "kbqa.sample",
-    "load": "kbqa.model",
-    "predict": "kbqa.links",
-    "remove": "kbqa.editing",
-    "serve": "kbqa.service.app",
-}
 __all__ = [
-    *("Answer", "KbqaError", "Model", "ReadOptions"),
-    *("add", "build", "demo", "embed", "info", "load", "predict", "remove", "serve"),
+    "Answer",
+    "KbqaError",
+    "Model",
+    "ReadOptions",
+    "add",
+    "build",
+    "demo",
+    "embed",
+    "export",
+    "from_geometric",
+    "info",
+    "load",
+    "load_links",
+    "nearest",
+    "predict",
+    "remove",
+    "serve",
+    "to_geometric",
 ]
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _MODULES:
-        raise AttributeError(f"module 'kbqa' has no attribute {name!r}")
-    return getattr(import_module(_MODULES[name]), name)
+__getattr__ = lazy_names(
+    __name__,
+    {
+        "answer": ["Answer"],
+        "editing": ["add", "remove"],
+        "first_look": ["demo", "info"],
+        "links": ["embed", "export", "from_geometric", "load_links", "nearest", "predict", "to_geometric"],
+        "model": ["Model", "load"],
+        "service.app": ["serve"],
+        "training.build": ["build"],
+    },
+)

@@ -38,6 +38,8 @@ class Encodings:
     words: list[Words]
     mention_start: Floats
     mention_end: Floats
+    in_mention: Floats
+    """A plain probability for each word."""
     relation: Floats
     """(questions, directed relations), among those that the graph has."""
     likely_relations: Ints
@@ -105,13 +107,13 @@ class Encoder:
             by_length[len(encoding)].append(row)
 
         # Only questions of one length share a pass: with no padding, none can affect another.
-        starts, ends = np.full((2, len(questions), max(by_length)), IMPOSSIBLE, np.float32)
+        starts, ends, within = np.full((3, len(questions), max(by_length)), IMPOSSIBLE, np.float32)
         outputs: list[np.ndarray] = []
         for length, group in by_length.items():
             size = max(1, _TOKENS_PER_PASS // length)
             for rows in (group[offset : offset + size] for offset in range(0, len(group), size)):
                 tokens = np.array([token_ids[row] for row in rows], np.int64)
-                starts[rows, :length], ends[rows, :length], *parts = self._network(
+                starts[rows, :length], ends[rows, :length], within[rows, :length], *parts = self._network(
                     tokens, self._added_relations
                 )
                 outputs = outputs or [
@@ -121,6 +123,9 @@ class Encoder:
                     output[rows] = part
         # Padding points at the opening special token, where no mention starts or ends.
         every = np.arange(len(questions))[:, None]
-        return Encodings(
-            questions, starts[every, first].clip(IMPOSSIBLE), ends[every, last].clip(IMPOSSIBLE), *outputs
+        marks = (
+            starts[every, first].clip(IMPOSSIBLE),
+            ends[every, last].clip(IMPOSSIBLE),
+            0.5 + 0.5 * np.tanh(within[every, first] / 2),
         )
+        return Encodings(questions, *marks, *outputs)

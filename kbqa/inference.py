@@ -1,5 +1,7 @@
 """Guess the objects of a fact that the graph lacks."""
 
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -30,6 +32,9 @@ def guess_features(
 class Guesser:
     def __init__(self, path: Path, knowledge: Knowledge, vectors: Vectors | None) -> None:
         self._knowledge, self._vectors = knowledge, vectors
+        self.clues: Callable[[int, int], tuple[Ints, Floats]] = partial(
+            gather_clues, knowledge, hidden=NOTHING
+        )
         # A graph with too few facts to learn from has no guesser.
         self._network = Network(path) if path.exists() else None
 
@@ -37,9 +42,7 @@ class Guesser:
         """Objects with their probabilities, best first. Numbers, dates and other values are never guessed."""
         if self._knowledge.schema.literal_share[relation] > 0.5:
             return NOTHING, np.zeros(0)
-        return self.weigh(subject, relation, *gather_clues(self._knowledge, subject, relation, NOTHING))
-
-    def weigh(self, subject: int, relation: int, objects: Ints, clues: Floats) -> tuple[Ints, Floats]:
+        objects, clues = self.clues(subject, relation)
         if self._network is None or not len(objects):
             return NOTHING, np.zeros(0)
         scores = self._network(guess_features(self._vectors, subject, relation, objects, clues))[0][:, 0]

@@ -12,3 +12,5 @@ LARGEST_BODY = 1 << 20
 """Bytes in one HTTP request."""
 MOST_WAITING = 1024
 """Questions queued in the service before it answers 503."""
+MOST_REQUESTS = 256
+"""Requests under way in the service before it answers 503."""

@@ -17,6 +17,7 @@ ANSWERABLE, UNKNOWN_SUBJECT, UNKNOWN_RELATION = range(3)
 GATE_FEATURES = (
     *("mention", "mention_probability", "words", "letters", "overlapped", "similarity", "inexact", "partial"),
     *("shortened", "name_covered", "relation", "label_similarity", "label_covered", "found", "plausible"),
+    *("left_out", "taken_in", "capitals_left_out", "slips", "one_slip"),
 )
 _GATE_COLUMNS = np.array([FEATURES.index(name) for name in GATE_FEATURES])
 

@@ -18,6 +18,7 @@ _MISSING_PER_SUBJECT = 2
 
 FEATURES = (
     *("mention", "mention_probability", "mention_gap", "words", "letters", "overlapped"),
+    *("left_out", "taken_in", "capitals_left_out", "slips", "one_slip", "letters_gap"),
     *("similarity", "inexact", "partial", "alias", "unqualified", "shortened", "namesakes", "literal"),
     *("verbatim", "verbatim_but_case", "name_covered", "linked", "degree"),
     *("relation", "relation_probability", "relation_gap", "either_direction", "label_similarity"),
@@ -121,16 +122,30 @@ class Reader:
                 )
             ],
             np.float32,
-        ).reshape(-1, 4)
-        count = len(found.entity)
+        ).reshape(-1, 5)
+        count, letters = len(found.entity), spelling[:, 0]
+        slips = (letters * (1 - found.similarity)).round()
+        matched = letters - 3 * slips
+        marked = encodings.in_mention.cumsum(axis=1)
+        covered = (
+            marked[found.question, found.last]
+            - marked[found.question, found.first]
+            + encodings.in_mention[found.question, found.first]
+        )
         features = (
             found.mention,
             np.exp(found.mention),
             found.mention
             - group_max(found.question, found.mention, len(encodings), IMPOSSIBLE)[found.question],
             np.log1p(found.last - found.first),
-            np.log(spelling[:, 0]),
+            np.log(letters),
             np.bincount(some, around, count) > 0,
+            np.log(0.01 + (marked[found.question, -1] - covered).clip(0)),
+            np.log(0.01 + (found.last - found.first + 1 - covered).clip(0)),
+            spelling[:, 1],
+            np.log1p(slips),
+            slips == 1,
+            np.log1p(group_max(found.question, matched, len(encodings), 0)[found.question] - matched),
             found.similarity,
             ~exact,
             found.partial,
@@ -139,7 +154,7 @@ class Reader:
             found.form == Form.SHORTENED,
             np.log(found.namesakes),
             self._knowledge.is_literal[found.entity],
-            *spelling[:, 1:].T,
+            *spelling[:, 2:].T,
             np.bincount(some[context], linked, count) > 0,
             np.log1p(degrees),
         )
@@ -148,9 +163,17 @@ class Reader:
     def _spelling(
         self, encodings: Encodings, question: int, first: int, last: int, entity: int
     ) -> tuple[float, ...]:
-        """The mention's length, and how much of the entity's own name the question repeats."""
+        """The mention's length, whether a capitalised word stands near it, and how much of the entity's own name the question repeats."""
         words, name = encodings.words[question], self._knowledge.name(entity)
         name_words = fold(name).split()
         covered = sum(word in words.folded for word in name_words) / max(len(name_words), 1)
         verbatim = name != name.lower() and name in words.text
-        return words.ends[last] - words.starts[first], verbatim, name.lower() in words.text.lower(), covered
+        nearby = [*words.starts[max(1, first - 3) : first], *words.starts[last + 1 : last + 4]]
+        capitals = any(words.text[start].isupper() for start in nearby) and not words.text.isupper()
+        return (
+            words.ends[last] - words.starts[first],
+            capitals,
+            verbatim,
+            name.lower() in words.text.lower(),
+            covered,
+        )

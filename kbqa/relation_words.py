@@ -29,9 +29,7 @@ class RelationWords:
 
     def overlap(self, encodings: Encodings, question: Ints, relation: Ints) -> tuple[Floats, Floats]:
         """The weighted share and the number of each relation's words that stand outside the mention."""
-        begun = np.exp(encodings.mention_start).cumsum(axis=1)
-        ended = np.exp(encodings.mention_end)
-        outside = (1 - begun * (1 - ended.cumsum(axis=1) + ended)).tolist()
+        outside = (1 - encodings.in_mention).tolist()
         used = np.zeros((len(encodings), len(self._stems)), np.float32)
         for row, words in enumerate(encodings.words):
             for word, share in zip(words.folded, outside[row], strict=False):

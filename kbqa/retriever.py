@@ -1,7 +1,7 @@
 """Candidates for a question's subject: the entities whose names are in it, exactly or nearly."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import regex
@@ -18,10 +18,11 @@ from kbqa.words import Words, name_key
 
 LONGEST_MENTION = 32
 _MOST_CANDIDATES = 64
-_SURE_OF_MENTION = np.log(0.9)
+_SURE_OF_MENTION = np.log(0.97)
 """An exact name this likely to be the mention makes a search for near misses needless."""
-_NEAR_SPANS = 3
-_NEAR_NAMES = 4
+_NEAR_NAMES = 5
+_REACH = 4
+"""How many words beyond the marked mention a misspelt name may extend."""
 _LEAST_SIMILARITY = 0.6
 _NUMBER = regex.compile(r"\d+")
 
@@ -56,14 +57,13 @@ def near_names(
 ) -> Iterator[tuple[str, float, bool]]:
     """Folded names close to a folded mention, each with its similarity and whether it holds the mention."""
     shortlist = [name for layer in knowledge.layers for name in layer.spelling.shortlist(mention)]
-    typed, numbers = set(mention.split()), [] if other_numbers else _NUMBER.findall(mention)
+    typed = set(mention.split())
     for name, similarity, _ in process.extract(
         mention, shortlist, scorer=OSA.normalized_similarity, limit=None
     ):
         partial = typed < set(name.split())
-        # "Apollo 12" is no misspelling of "Apollo 13".
-        other_number = numbers and _NUMBER.findall(name) not in ([], numbers)
-        if similarity < 1 and (partial or (similarity >= _LEAST_SIMILARITY and not other_number)):
+        misspelt = similarity >= _LEAST_SIMILARITY and (other_numbers or not _other_number(mention, name))
+        if similarity < 1 and (partial or misspelt):
             yield name, similarity, partial
             limit -= 1
             if not limit:
@@ -130,45 +130,46 @@ def _with_crowds(
 
 
 def _near_spans(knowledge: Knowledge, encodings: Encodings, spans: Spans) -> Spans:
-    scores = _mention_scores(encodings, spans)
-    likeliest = best_of_each(spans.question, scores, _NEAR_SPANS)
-    best = group_max(spans.question, scores, len(encodings), IMPOSSIBLE)
-    rows, keys, similarities, partials, lasts, firsts = [], [], [], [], [], []
-    for row in likeliest[scores[likeliest] > best[spans.question[likeliest]] - 5].tolist():
-        words, first, last = (
-            encodings.words[spans.question[row]].folded,
-            int(spans.first[row]),
-            int(spans.last[row]),
-        )
-        for name, similarity, partial in near_names(
-            knowledge, " ".join(words[first : last + 1]), _NEAR_NAMES
+    marked = take(spans, best_of_each(spans.question, _mention_scores(encodings, spans), 1))
+    rows, keys, matches = [], [], []
+    for question, first, last in zip(
+        marked.question.tolist(), marked.first.tolist(), marked.last.tolist(), strict=True
+    ):
+        for name, span, similarity, partial in _near_misses(
+            knowledge, encodings.words[question].folded, first, last
         ):
-            wider, fit = (
-                _best_fit(words, first, last, name) if similarity < 0.85 else ((first, last), similarity)
-            )
-            rows.append(row)
+            rows.append((question, *span))
             keys.append(name_key(name))
-            firsts.append(wider[0])
-            lasts.append(wider[1])
-            similarities.append(min(fit, 0.99))
-            partials.append(partial and wider == (first, last))
-    return replace(
-        take(spans, np.array(rows, np.int64)),
-        first=np.array(firsts, np.int64),
-        last=np.array(lasts, np.int64),
-        key=np.array(keys, np.uint64),
-        similarity=np.array(similarities, np.float32),
-        partial=np.array(partials, np.float32),
-    )
+            matches.append((similarity, partial))
+    columns, fits = np.array(rows, np.int64).reshape(-1, 3).T, np.array(matches, np.float32).reshape(-1, 2).T
+    return Spans(columns[0], columns[1], columns[2], np.array(keys, np.uint64), fits[0], fits[1])
 
 
-def _best_fit(words: list[str], first: int, last: int, name: str) -> tuple[tuple[int, int], float]:
-    """A typo often hides where a name ends, so see whether a wider span spells it."""
+def _near_misses(
+    knowledge: Knowledge, words: list[str], first: int, last: int
+) -> Iterator[tuple[str, tuple[int, int], float, bool]]:
+    mention = " ".join(words[first : last + 1])
+    for name, similarity, partial in near_names(knowledge, mention, _NEAR_NAMES):
+        yield name, (first, last), similarity, partial
+
+    # A typo often hides where a name ends, so also look for names that the words around spell but for a slip.
+    low, high = max(0, first - _REACH), min(len(words), last + 1 + _REACH)
     edges = [
         (start, end)
-        for start in range(first, max(first - 3, -1), -1)
-        for end in range(last, min(last + 3, len(words)))
+        for start in range(low, min(last, first + 2) + 1)
+        for end in range(max(start, first, last - 2), high)
     ]
-    fits = [OSA.normalized_similarity(" ".join(words[start : end + 1]), name) for start, end in edges]
-    best = fits.index(max(fits)) if max(fits) >= 0.85 else 0
-    return edges[best], fits[best]
+    texts = [" ".join(words[start : end + 1]) for start, end in edges]
+    nearby = " ".join(words[max(0, first - 2) : last + 3])
+    names = [name for layer in knowledge.layers for name in layer.spelling.shortlist(nearby)]
+    slips = process.cdist(names, texts, scorer=OSA.distance, score_cutoff=1)
+    for row in np.flatnonzero(slips.min(axis=1) == 1).tolist():
+        name, column = names[row], int(slips[row].argmin())
+        if not _other_number(texts[column], name):
+            yield name, edges[column], 1 - 1 / max(len(name), len(texts[column])), False
+
+
+def _other_number(mention: str, name: str) -> bool:
+    """ "Apollo 12" is no misspelling of "Apollo 13"."""
+    numbers = _NUMBER.findall(mention)
+    return bool(numbers) and _NUMBER.findall(name) not in ([], numbers)

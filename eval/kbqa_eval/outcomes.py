@@ -1,6 +1,6 @@
 """What a model did with each question, stage by stage."""
 
-from collections.abc import Callable
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -16,8 +16,6 @@ from kbqa_data.progress import progress
 
 Outcomes = dict[str, np.ndarray]
 """Columns with a row for each question: 1 for right, 0 for wrong, NaN where the labels cannot say."""
-Chooser = Callable[[Analysis], Ints]
-"""Picks a reading for each question, or -1."""
 
 
 @dataclass(frozen=True)
@@ -65,7 +63,7 @@ def first_answer(model: Model, subject: int, relation: int) -> int:
     return int(objects[0]) if len(objects) else -1
 
 
-def analyse(model: Model, golds: list[Gold]) -> Any:
+def analyse(model: Model, golds: list[Gold]) -> Iterator[tuple[list[Gold], Analysis]]:
     for start in progress("Scoring", range(0, len(golds), BATCH)):
         batch = golds[start : start + BATCH]
         yield batch, model.analyse([gold.example.words for gold in batch])
@@ -93,6 +91,11 @@ def chosen_pairs(analysis: Analysis, rows: Ints) -> list[list[int]]:
 
 def as_columns(rows: list[dict[str, float]]) -> Outcomes:
     return {name: np.array([row[name] for row in rows], float) for name in rows[0]}
+
+
+def rightness(outcomes: Outcomes) -> np.ndarray:
+    """Subject and relation both right where they are known, and otherwise the first answer."""
+    return np.where(np.isnan(outcomes["both"]), outcomes["answer"], outcomes["both"])
 
 
 def judge(model: Model, golds: list[Gold], expect_missing: bool = False) -> Outcomes:

@@ -13,7 +13,7 @@ from kbqa.limits import LONGEST_QUESTION
 from kbqa.model import Model
 from kbqa.training.examples import with_typo
 from kbqa.words import fold, name_key
-from kbqa_eval.outcomes import Gold, judge
+from kbqa_eval.outcomes import Gold, judge, rightness
 
 _PROBES = tomllib.loads(files(__package__).joinpath("probes.toml").read_text(encoding="utf-8"))
 _EACH = 400
@@ -63,7 +63,7 @@ def probe(model: Model, golds: list[Gold], seed: int) -> dict[str, Any]:
             model,
             [replace(gold, example=gold.example.with_mention(retype(_mention(gold)))) for gold in sample],
         )
-        return float(np.where(np.isnan(outcomes["both"]), outcomes["answer"], outcomes["both"]).mean())
+        return float(np.nanmean(rightness(outcomes)))
 
     return {
         "declines": {kind: declined_share(model, asked) for kind, asked in questions.items()},

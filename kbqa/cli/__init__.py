@@ -1,6 +1,6 @@
 """The `kbqa` command. Each command imports what it needs when it runs, so `--help` is immediate."""
 
-from kbqa.cli import asking, building
+from kbqa.cli import asking, building, links
 from kbqa.cli.running import new_app, run
 
 app = new_app("Ask a knowledge graph questions in plain language.")
@@ -13,6 +13,8 @@ for command in (
     building.remove,
     asking.serve,
 ):
+    app.command()(command)
+for command in (links.embed, links.predict, links.nearest, links.export):
     app.command()(command)
 
 

@@ -11,7 +11,6 @@ from kbqa.training.generation import Generator
 from kbqa.training.lexicon import Lexicon
 
 _ENOUGH_TO_HOLD_OUT = 100
-_TYPO_SHARE = 0.08
 _LEAST_CALIBRATION = 30
 _RANKER_QUESTIONS = 3000
 
@@ -49,10 +48,10 @@ def plan(
     )
     fitting, calibration = valid[calibrating:], valid[:calibrating]
 
-    def with_typos(examples: list[Example]) -> list[Example]:
+    def with_typos(examples: list[Example], share: float) -> list[Example]:
         return [
             example.with_mention(with_typo(example.words.quote(*example.mention), random))
-            if example.mention and random.random() < _TYPO_SHARE
+            if example.mention and random.random() < share
             else example
             for example in examples
         ]
@@ -65,12 +64,13 @@ def plan(
     epochs = settings.epochs or min(8, max(3, 20_000 // (len(train) + 1)))
     spare = generate(min(count, _RANKER_QUESTIONS + 1000))
     return Curriculum(
-        encoder=generated + with_typos(train * epochs),
+        encoder=generated + with_typos(train * epochs, 0.08),
         alignment=(train + [example for example in generated if example.pairs])[
             : min(count + len(train), 20_000)
         ],
-        ranker=with_typos(fitting) + _thinned(spare, len(fitting)),
-        calibration=calibration or [example for example in generate(min(count, 1500)) if example.pairs],
+        ranker=with_typos(fitting, 0.15) + _thinned(spare, len(fitting)),
+        calibration=calibration
+        or generate.showcase(12) + [example for example in generate(min(count, 1500)) if example.pairs],
     )
 
 

@@ -60,13 +60,18 @@ class Lessons:
 
     def loss(self, rows: list[int], outputs: tuple[Tensor, ...]) -> Tensor:
         """Summed over the batch."""
-        start, end, relation, _, known, kind, meaning, _ = outputs
+        start, end, within, relation, _, known, kind, meaning, _ = outputs
         edges, relations, kinds, foreign, teachers = (
             labels[rows].to(start.device)
             for labels in (self.edges, self.relations, self.kinds, self.foreign, self.teachers)
         )
         at = edges.clamp_min(0)
         mention = (start.gather(1, at[:, :1]) + end.gather(1, at[:, 1:]))[:, 0].where(edges[:, 0] >= 0, 0)
+        places = torch.arange(within.shape[1], device=within.device)
+        outside = (places < edges[:, :1]) | (places > edges[:, 1:])
+        # Other kinds of question may hold a second name, which is not marked.
+        one_name = (edges[:, 0] >= 0) & (kinds <= Kind.TWO_STEPS)
+        mention = mention - 0.5 * softplus(within.where(outside, -within)).sum(dim=1) * one_name
         has_relation = relations[:, 0] >= 0
         meant = relation.gather(1, relations.clamp_min(0)).masked_fill(relations < 0, -1e4).logsumexp(dim=1)
         meant = 0.97 * meant + 0.03 * relation.mean(dim=1)

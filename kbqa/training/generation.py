@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from random import Random
 
 import numpy as np
@@ -18,14 +19,14 @@ from kbqa_data.errors import KbqaError
 
 _LONGEST_NAME = 70
 _SHARES = {
-    Kind.SIMPLE: 0.68,
-    Kind.TWO_STEPS: 0.12,
+    Kind.SIMPLE: 0.65,
+    Kind.TWO_STEPS: 0.16,
     Kind.TWO_CONDITIONS: 0.04,
     Kind.YES_OR_NO: 0.035,
     Kind.NEGATION: 0.03,
     Kind.COMPARISON: 0.03,
     Kind.COUNT: 0.025,
-    Kind.SMALL_TALK: 0.04,
+    Kind.SMALL_TALK: 0.03,
 }
 _FOREIGN_SHARE = 0.13
 _UNSAID_SHARE = 0.15
@@ -54,6 +55,28 @@ class Generator:
         kinds = self._random.choices(list(_SHARES), list(_SHARES.values()), k=count)
         examples = (self._simple() if kind is Kind.SIMPLE else self._other(kind) for kind in kinds)
         return [example for example in examples if len(example.words)]
+
+    def showcase(self, count: int) -> list[Example]:
+        """Plainly worded questions, each about another relation."""
+        examples = []
+        for relation in (-self._knowledge.schema.fact_counts[::2]).argsort(kind="stable")[:count].tolist():
+            wording = self._lexicon.wordings[relation][0]
+            for subject in self._subjects[2 * relation][:1]:
+                asks = "whom" if self._lexicon.sides[2 * relation].question_word == "who" else "what"
+                slots = self._slots(2 * relation, wording.core, wording.preposition) | {
+                    "wh": partial(str, asks)
+                }
+                before, _, after = fill(
+                    TEMPLATES["showcase"]["phrase" if wording.preposition else "noun"], slots, self._random
+                ).partition(NAME)
+                examples.append(
+                    Example(
+                        *place_mention(before, after, self._knowledge.name(subject)),
+                        ((subject, 2 * relation),),
+                        generated=True,
+                    )
+                )
+        return examples
 
     def _named_subjects(self, relation: int) -> list[int]:
         subjects = self._knowledge.schema.range_of(relation ^ 1)[0].tolist()
@@ -85,7 +108,7 @@ class Generator:
             name = shorter[0]
         elif self._chance(0.02):
             name = name.split()[-1]
-        name = with_typo(name, self._random) if self._chance(0.1) else name
+        name = with_typo(name, self._random) if self._chance(0.15) else name
         return name.lower() if self._chance(0.5) else name
 
     def _finish(self, text: str, relation: int, name: str) -> Example:
@@ -104,10 +127,14 @@ class Generator:
 
     def _noun(self, relation: int) -> str:
         nouns = self._lexicon.sides[relation].nouns
-        if self._chance(0.1):
+        if self._chance(0.06):
             return self._random.choice(self._lexicon.foreign_words)
-        noun = self._random.choice(nouns if nouns and self._chance(0.85) else WORDS["vague"])
-        return noun + "s" * (self._chance(0.3) and not noun.endswith("s"))
+        noun = self._early(nouns) if nouns and self._chance(0.85) else self._random.choice(WORDS["vague"])
+        return noun + "s" * (self._chance(0.35) and not noun.endswith("s"))
+
+    def _early(self, words: list[str]) -> str:
+        """One of the words, the first ones more often."""
+        return words[int(len(words) * self._random.random() ** 1.7)]
 
     def _slots(self, relation: int, word: str, preposition: str = "") -> dict[str, Callable[[], str]]:
         random, question_words = self._random, TEMPLATES["question_words"]
@@ -129,23 +156,22 @@ class Generator:
         wording = self._random.choice(self._lexicon.wordings[relation // 2])
         near = self._lexicon.near_words[relation // 2]
         if near and self._chance(0.5):
-            return wording, near[int(len(near) * self._random.random() ** 1.5)]
+            return wording, self._early(near)
         parts = [part for part in wording.core.split() if part not in FUNCTION_WORDS]
         return wording, self._random.choice(parts) if parts and self._chance(0.25) else wording.core
 
-    def _asked(self, relation: int, foreign: bool = False, nested: bool = False) -> str:
+    def _asked(
+        self, relation: int, foreign: bool = False, nested: bool = False, explicit: bool = False
+    ) -> str:
         """A question about the relation or, if `nested`, a noun phrase for its answer."""
         wording, word = self._word(relation)
         if foreign:
             word = " ".join(self._random.choices(self._lexicon.foreign_words, k=1 + self._chance(0.2)))
         slots, backwards = self._slots(relation, word, wording.preposition), relation % 2
-        if not (foreign or nested):
-            schema, unsaid = self._knowledge.schema, TEMPLATES["unsaid"]
-            if self._lexicon.is_topic[relation // 2] and self._chance(0.3):
-                return fill(unsaid["topic_backward" if backwards else "topic_forward"], slots, self._random)
-            if self._chance(_UNSAID_SHARE):
-                many = schema.fact_counts[relation] > 2 * schema.subject_counts[relation]
-                return fill(unsaid["many" if many else "one"], slots, self._random)
+        if not (foreign or nested or explicit) and self._chance(_UNSAID_SHARE):
+            schema = self._knowledge.schema
+            many = schema.fact_counts[relation] > 2 * schema.subject_counts[relation]
+            return fill(TEMPLATES["unsaid"]["many" if many else "one"], slots, self._random)
         prefix = "nested_" * nested
         if wording.preposition not in ("", "by", "of") and self._chance(0.85):
             return fill(
@@ -166,7 +192,7 @@ class Generator:
         second = self._following(relation)
         slots = self._slots(relation, self._word(relation)[1])
         slots |= {
-            "asked": lambda: self._natural() or self._asked(relation),
+            "asked": lambda: self._natural() or self._asked(relation, explicit=True),
             "other": lambda: self._name_for(random.choice([relation, relation ^ 1])),
             "thing": lambda: self._asked(second ^ 1, nested=True),
             "that": lambda: self._condition(self._following(relation ^ 1) ^ 1),

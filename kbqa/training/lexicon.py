@@ -17,7 +17,8 @@ _VOCABULARY = 9000
 _NEAR_WORDS = 12
 _STUDIED_RELATIONS = 150
 """Only the largest relations have their objects' names read by the encoder."""
-_NAMES_STUDIED = 24
+_NAMES_STUDIED = 6000
+"""In all, shared among those relations."""
 _DATE = re.compile(r"(1\d|20)\d\d(-\d\d.*)?|\d\d?[./]\d\d?[./]\d{4}")
 _NUMBER = re.compile(r"[-+$€£]?\d[\d.,eE+-]*\s?\S{0,3}")
 
@@ -53,7 +54,6 @@ class Lexicon:
     wordings: list[list[Wording]]
     near_words: list[list[str]]
     """For each relation, the words that the pretrained model finds nearest to its label, nearest first."""
-    is_topic: list[bool]
     sides: list[Side]
     foreign_words: list[str]
     """Words that are near to no relation."""
@@ -75,16 +75,19 @@ class Lexicon:
         cores = meaning(_means(pretrained, [[wording.core for wording in own] for own in wordings]))
         nearness = cores @ word_vectors.T
         nearest_relation = nearness.max(axis=0)
-        near_words = [
-            [
+        sides = _sides(knowledge, pretrained, random, words, word_vectors, centre, nearness)
+        near_words = []
+        for relation, row in enumerate(nearness):
+            near = [
                 words[w]
                 for w in (-row).argsort()[:_NEAR_WORDS]
                 if row[w] > max(0.3, nearest_relation[w] - 0.12)
             ]
-            for row in nearness
-        ]
-        topics = meaning(pretrained.embed(TEMPLATES["unsaid"]["topic_probes"]))
-        sides = _sides(knowledge, pretrained, random, words, word_vectors, centre)
+            # A word for the subjects themselves turns up in questions about any of their relations.
+            subject_nouns = {
+                noun + ending for noun in sides[2 * relation + 1].nouns[:3] for ending in ("", "s")
+            }
+            near_words.append([word for word in near if word not in subject_nouns])
         in_use = {noun for side in sides for noun in side.nouns} | set(WORDS["vague"])
         far = nearest_relation < max(0.25, np.quantile(nearest_relation, 0.15))
         return cls(
@@ -93,7 +96,6 @@ class Lexicon:
             ),
             wordings,
             near_words,
-            ((cores @ topics.T).max(axis=1) > 0.65).tolist(),
             sides,
             [word for word, is_far in zip(words, far, strict=True) if is_far and word not in in_use] or words,
         )
@@ -115,12 +117,13 @@ def _sides(
     words: list[str],
     word_vectors: Floats,
     centre: Floats,
+    nearness: Floats,
 ) -> list[Side]:
+    """A noun for some entities is near both to their names and to the labels of their relations."""
     schema = knowledge.schema
-    samples = []
-    for relation in range(len(schema.fact_counts)):
-        objects = schema.range_of(relation)[0].tolist()
-        samples.append(random.sample(objects, min(len(objects), _NAMES_STUDIED)))
+    size = min(96, _NAMES_STUDIED // min(len(schema.fact_counts), 2 * _STUDIED_RELATIONS))
+    ranges = (schema.range_of(relation)[0].tolist() for relation in range(len(schema.fact_counts)))
+    samples = [random.sample(objects, min(len(objects), size)) for objects in ranges]
     names = [[name for name in map(knowledge.name, sample) if name] for sample in samples]
     largest = (-schema.fact_counts).argsort(kind="stable")[: 2 * _STUDIED_RELATIONS].tolist()
     studied = [relation for relation in largest if names[relation]]
@@ -129,17 +132,23 @@ def _sides(
         _means(pretrained, [*probes.values(), *(names[relation] for relation in studied)]) - centre
     )
     centroid_of = dict(zip(studied, centroids[len(probes) :], strict=True))
+    places = {word: place for place, word in enumerate(words)}
+    # A word with a plural is most likely a noun.
+    forms = np.array(
+        [(place, places[word + "s"]) for word, place in places.items() if word + "s" in places], int
+    ).reshape(-1, 2)
 
     sides = []
     for relation, sample in enumerate(samples):
-        nouns = _nouns_from_paths(knowledge, relation, sample)
+        theirs = knowledge.pairs_of(np.array(sample[:12], np.int64)).relation
+        nouns = _nouns_from_paths(knowledge, relation, theirs.tolist())
         question_word = _value_kind(names[relation])
-        if (centroid := centroid_of.get(relation)) is not None:
-            question_word = question_word or list(probes)[int((centroids[: len(probes)] @ centroid).argmax())]
-            if question_word not in ("who", "when", "number"):
-                own_words = {word for name in names[relation] for word in name.lower().split()}
-                nearest = (words[w] for w in (-(word_vectors @ centroid)).argsort()[:40])
-                nouns += list(islice((word for word in nearest if word not in own_words), 2 if nouns else 6))
+        if question_word is None and (centroid := centroid_of.get(relation)) is not None:
+            question_word = list(probes)[int((centroids[: len(probes)] @ centroid).argmax())]
+            fit = word_vectors @ centroid + nearness[theirs[:200] // 2].mean(axis=0)
+            nouns += [
+                words[place] for place in forms[(-fit[forms].sum(axis=1)).argsort()[: 2 if nouns else 4], 0]
+            ]
         sides.append(Side(question_word or "", nouns))
     return sides
 
@@ -151,13 +160,12 @@ def _value_kind(names: list[str]) -> str | None:
     return None
 
 
-def _nouns_from_paths(knowledge: Knowledge, relation: int, objects: list[int]) -> list[str]:
+def _nouns_from_paths(knowledge: Knowledge, relation: int, theirs: list[int]) -> list[str]:
     """In a label such as "library / book / author", the step before the last names the kind of its heads."""
 
     def head_kind(directed: int) -> list[str]:
         return knowledge.relation_names[directed // 2][0].split(" / ")[:2][1:] if directed % 2 == 0 else []
 
     own = head_kind(relation ^ 1)
-    theirs = knowledge.pairs_of(np.array(objects[:8], np.int64)).relation.tolist()
     counts = Counter(noun for directed in theirs for noun in head_kind(directed))
     return own + [noun for noun, _ in counts.most_common(1 if own else 3)]

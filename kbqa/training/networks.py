@@ -18,7 +18,7 @@ class QuestionEncoder(nn.Module):
         super().__init__()
         relations, width = label_vectors.shape
         self.bert = bert
-        self.edges = nn.Linear(width, 2)
+        self.edges = nn.Linear(width, 3)
         # Starting from zero and from the labels, relations are first told apart by their text alone.
         self.adjust = nn.Linear(3 * width, width)
         self.relations = nn.Linear(width, 2 * relations)
@@ -36,14 +36,13 @@ class QuestionEncoder(nn.Module):
             return self._heads(states.float(), added_relations)
 
     def _heads(self, states: Tensor, added_relations: Tensor) -> tuple[Tensor, ...]:
-        special = torch.full_like(states[:, :1, :2], -1e4)
-        edges = (
-            torch.cat([special, self.edges(states[:, 1:-1]), special], dim=1)
-            .transpose(1, 2)
-            .log_softmax(dim=2)
+        special = torch.full_like(states[:, :1, :3], -1e4)
+        start, end, within = torch.cat([special, self.edges(states[:, 1:-1]), special], dim=1).unbind(dim=2)
+        start, end, inside = (
+            start.log_softmax(dim=1),
+            end.log_softmax(dim=1),
+            within.sigmoid().detach().unsqueeze(2),
         )
-        start, end = edges[:, 0], edges[:, 1]
-        inside = (start.exp().cumsum(dim=1) * (1 - end.exp().cumsum(dim=1) + end.exp())).detach().unsqueeze(2)
         context = ((1 - inside) * states).sum(dim=1) / (1 - inside).sum(dim=1)
         mention = (inside * states).sum(dim=1) / (inside.sum(dim=1) + 1e-3)
         summary = torch.cat([states[:, 0], context, mention], dim=1)
@@ -62,6 +61,7 @@ class QuestionEncoder(nn.Module):
         return (
             start,
             end,
+            within,
             relation,
             likely,
             known,

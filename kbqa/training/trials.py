@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from kbqa.encoder import Encoder, Encodings
 from kbqa.model import BATCH
-from kbqa.ragged import contains, take
+from kbqa.ragged import Ints, contains, take
 from kbqa.readings import Reader, Readings
 from kbqa.retriever import Candidates, retrieve
 from kbqa.store.facts import pack
@@ -40,8 +40,10 @@ class Trial:
     """For each reading."""
 
 
-def right_readings(examples: list[Example], readings: Readings) -> NDArray[np.bool_]:
-    rows = zip(readings.question.tolist(), readings.subject.tolist(), readings.relation.tolist(), strict=True)
+def right_readings(
+    examples: list[Example], questions: Ints, subjects: Ints, relations: Ints
+) -> NDArray[np.bool_]:
+    rows = zip(questions.tolist(), subjects.tolist(), relations.tolist(), strict=True)
     return np.array(
         [(subject, relation) in examples[question].pairs for question, subject, relation in rows], bool
     )
@@ -75,7 +77,15 @@ def run_trials(
                     ~contains(_some_right_pairs(batch, candidates, random), pack(own.owner, own.relation)),
                 )
             readings = reader(encodings, candidates, own)
-            trials.append(Trial(batch, lack, encodings, readings, right_readings(batch, readings)))
+            trials.append(
+                Trial(
+                    batch,
+                    lack,
+                    encodings,
+                    readings,
+                    right_readings(batch, readings.question, readings.subject, readings.relation),
+                )
+            )
     return trials
 
 

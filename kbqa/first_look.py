@@ -3,10 +3,10 @@
 import logging
 from typing import Any
 
-import platformdirs
-
 from kbqa.answer import Answer
 from kbqa.model import FORMAT_VERSION, load
+from kbqa_data import read_dataset
+from kbqa_data.downloads import cache_folder
 from kbqa_data.folders import kind_of
 from kbqa_data.options import DEFAULT_OPTIONS, ReadOptions
 
@@ -21,14 +21,12 @@ _QUESTIONS = (
 
 def info(graphs: Any, *, options: ReadOptions = DEFAULT_OPTIONS) -> dict[str, Any]:
     """What reading `graphs` gives: counts, how each file was understood, and what was skipped."""
-    from kbqa_data import read_dataset
-
     return read_dataset(graphs, options).report
 
 
 def demo(*, seed: int = 0) -> list[Answer]:
     """Build the bundled sample in the user's cache, unless it is there, and ask it a few questions."""
-    path = platformdirs.user_cache_path("kbqa") / f"demo-{FORMAT_VERSION}-{seed}"
+    path = cache_folder() / f"demo-{FORMAT_VERSION}-{seed}"
     if kind_of(path) is None:
         from kbqa.training.build import build
 

@@ -1,0 +1,3 @@
+from kbqa_eval.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""Speed benchmarks. Each returns its measurements, with every ratio taken within one run."""

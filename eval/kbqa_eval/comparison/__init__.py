@@ -1,0 +1,1 @@
+"""The headline experiment: every backbone, and two controls, on the same questions."""

@@ -1,0 +1,190 @@
+"""Measure one backbone on one graph, through the same stages and the same model that users get."""
+
+from collections import Counter
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from kbqa.encoder import Encodings
+from kbqa.model import Model
+from kbqa.relation_words import RelationWords
+from kbqa.settings import Settings
+from kbqa.store.knowledge import Knowledge
+from kbqa.training.alignment import fit_alignment
+from kbqa.training.examples import Example
+from kbqa.training.stages import Stages, indexed
+from kbqa.training.trials import Lack
+from kbqa.words import Words
+from kbqa_embeddings import evaluate
+from kbqa_eval.comparison.distances import Batch, Space, choose, list_choices
+from kbqa_eval.comparison.missing import hide_half, looks_up_nothing
+from kbqa_eval.outcomes import Gold, Outcomes, as_columns, first_answer, judge, judge_choice, rightness
+
+_EXAMPLES_OF_EACH_ERROR = 4
+_MOST_VALIDATION_LOOK_UPS = 1500
+
+
+class Bench:
+    """One graph, whole or with links hidden, under one seed. What backbones share is computed once."""
+
+    def __init__(
+        self,
+        whole: Knowledge,
+        train: list[Example],
+        valid: list[Example],
+        golds: list[Gold],
+        missing: bool,
+        settings: Settings,
+        work: Path,
+    ) -> None:
+        self._whole, self._golds, self._missing = whole, golds, missing
+        knowledge = indexed(hide_half(whole.built, settings.seed) if missing else whole.built, work)
+        self._hidden_validation = [e for e in valid or train if missing and looks_up_nothing(knowledge, e)][
+            :_MOST_VALIDATION_LOOK_UPS
+        ]
+        if missing:
+            train, valid = (
+                [example for example in split if not looks_up_nothing(knowledge, example)]
+                for split in (train, valid)
+            )
+        self._train = train
+        self._stages = Stages(knowledge, train, valid, settings, work)
+        self._encoder = self._stages.encoder  # A failure here is every row's, so it ends the run.
+        self._encoded: dict[int, Encodings] = {}
+        self._clues: Any = None
+
+    def _encode(self, questions: list[Words]) -> Encodings:
+        if id(questions[0]) not in self._encoded:
+            self._encoded[id(questions[0])] = self._encoder(questions)
+        return self._encoded[id(questions[0])]
+
+    def measure(self, backbone: str) -> dict[str, Any]:
+        manifest = self._stages.finish(backbone)
+        model = Model(manifest)
+        model.encoder = self._encode  # type: ignore[assignment]
+        model.guesser.clues = self._clues = self._clues or cache(model.guesser.clues)
+        outcomes = judge(model, self._golds, expect_missing=self._missing)
+        embeddings = self._stages.embeddings(backbone)
+        held_out, facts = embeddings.held_out if embeddings else [], model.knowledge.built.facts
+        row = {
+            "validation_accuracy": manifest.details["validation"]["accuracy"],
+            "seconds": manifest.details["stage_seconds"],
+            "device": embeddings.training.get("device") if embeddings else None,
+            "link_mrr": evaluate(embeddings, held_out, facts, self._stages.settings.device).mrr
+            if embeddings and len(held_out)
+            else None,
+            "errors": self._errors(model, outcomes),
+        }
+        if self._missing:
+            outcomes |= self._inference(model)
+            row["validation_inference"] = self._validation_inference(model)
+        else:
+            outcomes |= self._by_distance(model, backbone) | self._familiarity()
+        kept = outcomes.keys() - {"chosen_subject", "chosen_relation", "confidence"}
+        return row | {"outcomes": {name: encode_column(outcomes[name]) for name in sorted(kept)}}
+
+    def _familiarity(self) -> Outcomes:
+        relations = Counter(example.pairs[0][1] for example in self._train)
+        pairs = {pair for example in self._train for pair in example.pairs}
+        counts = np.array(
+            [max((relations[relation] for relation in gold.relations), default=0) for gold in self._golds]
+        )
+        unseen = [pairs.isdisjoint(gold.example.pairs) for gold in self._golds]
+        return {
+            "relation_seen": np.digitize(counts, [1, 10]).astype(float),
+            "new_pair": np.array(unseen, float),
+        }
+
+    @cached_property
+    def _choices(self) -> tuple[list[Batch], RelationWords]:
+        knowledge = self._stages.knowledge
+        words = RelationWords(knowledge.relation_names)
+        fitting = [trial for trial in self._stages.trials[0] if trial.lack is not Lack.SUBJECT]
+        return [
+            (trial.examples, trial.encodings, list_choices(knowledge, words, trial.encodings))
+            for trial in fitting
+        ], words
+
+    def _by_distance(self, model: Model, backbone: str) -> Outcomes:
+        embeddings, (fitting, words) = self._stages.embeddings(backbone), self._choices
+        space = Space(embeddings, fit_alignment(embeddings, *self._stages.pointers) if embeddings else None)
+        testing: list[Batch] = [
+            ([], encodings, list_choices(model.knowledge, words, encodings))
+            for encodings in self._encoded.values()
+        ]
+        return {
+            weighting: rightness(
+                as_columns(
+                    [judge_choice(model, gold, *pair) for gold, pair in zip(self._golds, pairs, strict=True)]
+                )
+            )
+            for weighting, pairs in choose(space, fitting, testing, self._stages.settings.seed).items()
+        }
+
+    def _inference(self, model: Model) -> Outcomes:
+        """Given the gold subject and relation, where they look up nothing."""
+        empty = [
+            gold.answers is not None and looks_up_nothing(model.knowledge, gold.example)
+            for gold in self._golds
+        ]
+        hits = [
+            first_answer(model, *gold.example.pairs[0]) in (gold.answers or ()) if is_empty else np.nan
+            for gold, is_empty in zip(self._golds, empty, strict=True)
+        ]
+        return {"empty": np.array(empty, float), "inference": np.array(hits, float)}
+
+    def _validation_inference(self, model: Model) -> float | None:
+        pairs = [example.pairs[0] for example in self._hidden_validation if example.pairs[0][0] >= 0]
+        hits = [first_answer(model, *pair) in self._whole.objects_of(*pair) for pair in pairs]
+        return float(np.mean(hits)) if hits else None
+
+    def _errors(self, model: Model, outcomes: Outcomes) -> dict[str, dict[str, Any]]:
+        """Wrong answers by the first stage at fault, with examples."""
+        knowledge = model.knowledge
+
+        def reading(subject: int, relation: int) -> str:
+            name = knowledge.name(subject) or knowledge.entity_id(subject) if subject >= 0 else "nothing"
+            return (
+                f"{name}; {knowledge.relation_names[relation // 2][0]}{' (inverse)' * (relation % 2)}"
+                if relation >= 0
+                else name
+            )
+
+        errors: dict[str, dict[str, Any]] = {}
+        for question in np.flatnonzero(rightness(outcomes) == 0).tolist():
+            gold = self._golds[question]
+            subject, relation = (
+                int(outcomes[f"chosen_{part}"][question]) for part in ("subject", "relation")
+            )
+            faults = {
+                "subject not retrieved": outcomes["candidate"][question] == 0 or subject < 0,
+                "wrong relation": relation not in gold.relations,
+                "wrong subject": subject not in gold.subjects,
+                "wrong guess": True,
+            }
+            error = errors.setdefault(
+                next(stage for stage, failed in faults.items() if failed), {"count": 0, "examples": []}
+            )
+            error["count"] += 1
+            if len(error["examples"]) < _EXAMPLES_OF_EACH_ERROR:
+                wanted = reading(*gold.example.pairs[0]) if gold.example.pairs else "not in the graph"
+                error["examples"].append(
+                    {
+                        "question": gold.example.words.text,
+                        "wanted": wanted,
+                        "chosen": reading(subject, relation),
+                    }
+                )
+        return errors
+
+
+def encode_column(values: np.ndarray) -> str:
+    """A digit for each question, and "." where there is no value."""
+    return "".join("." if np.isnan(value) else str(int(value)) for value in values)
+
+
+def decode_column(text: str) -> np.ndarray:
+    digits = np.frombuffer(text.encode(), np.uint8)
+    return np.where(digits == ord("."), np.nan, digits - float(ord("0")))

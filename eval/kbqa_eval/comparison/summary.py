@@ -1,0 +1,173 @@
+"""From rows of per-question outcomes to accuracies, and their differences from `none`."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from kbqa.settings import CONTROLS
+from kbqa_eval.comparison.rows import decode_column
+from kbqa_eval.outcomes import Outcomes, rightness
+from kbqa_eval.scoring import MEASURES, mean
+
+_RESAMPLES = 4000
+Measure = Callable[[Outcomes], np.ndarray]
+
+
+def _where(measure: Measure, column: str, value: int) -> Measure:
+    return lambda outcomes: np.where(outcomes[column] == value, measure(outcomes), np.nan)
+
+
+def _column(name: str) -> Measure:
+    return lambda outcomes: outcomes[name]
+
+
+VIEWS: dict[str, tuple[str, dict[str, Measure]]] = {
+    "Full system": (
+        "whole",
+        {
+            "accuracy": rightness,
+            "first answer": _column("answer"),
+            "pair new in test": _where(rightness, "new_pair", 1),
+        },
+    ),
+    "Full system, by how often training saw the relation": (
+        "whole",
+        {
+            name: _where(rightness, "relation_seen", level)
+            for level, name in enumerate(("never", "rarely (1 to 9)", "often"))
+        },
+    ),
+    "Embeddings alone": ("whole", {"KEQA weights": _column("keqa"), "learned weights": _column("learned")}),
+    "Missing facts": (
+        "missing",
+        {
+            "all questions": _column("answer"),
+            "empty look-ups": _where(_column("answer"), "empty", 1),
+            "empty, given the pair": _column("inference"),
+        },
+    ),
+}
+"""Each view's graph, and its measures."""
+
+
+def bootstrap_interval(values: np.ndarray) -> list[float]:
+    """95% for the mean of one value per question. They take few distinct values, so counts are resampled."""
+    levels, counts = np.unique(values, return_counts=True)
+    means = (
+        np.random.default_rng(0).multinomial(len(values), counts / len(values), _RESAMPLES)
+        @ levels
+        / len(values)
+    )
+    return np.quantile(means, [0.025, 0.975]).tolist()
+
+
+def _per_question(by_seed: np.ndarray) -> np.ndarray:
+    """The mean over seeds for each question that counts under any: a question is one draw, however often asked."""
+    counted = (~np.isnan(by_seed)).sum(axis=0)
+    return np.nansum(by_seed, axis=0)[counted > 0] / counted[counted > 0]
+
+
+def _cell(own: dict[int, np.ndarray], baseline: dict[int, np.ndarray]) -> dict[str, Any] | None:
+    values = _per_question(np.array(list(own.values())))
+    if not len(values):
+        return None
+    cell = {
+        "value": float(values.mean()),
+        "interval": bootstrap_interval(values),
+        "questions": len(values),
+        "by_seed": [mean(column) for column in own.values()],
+    }
+    if paired := [own[seed] - baseline[seed] for seed in own if seed in baseline]:
+        differences = _per_question(np.array(paired))
+        cell |= {
+            "difference": float(differences.mean()),
+            "difference_interval": bootstrap_interval(differences),
+        }
+    return cell
+
+
+def _verdict(cells: dict[str, dict[str, Any]]) -> str:
+    gains = [
+        f"{name} ({measure})"
+        for name, own in cells.items()
+        for measure, cell in own.items()
+        if name not in CONTROLS and cell.get("difference_interval", [0])[0] > 0
+    ]
+    if not gains:
+        return "Embeddings add nothing here: no backbone is above `none` with an interval clear of zero."
+    compared = sum(len(own) for name, own in cells.items() if name not in CONTROLS)
+    listed = f": {', '.join(gains)}" if len(gains) <= 8 else ""
+    chance = " `random` is too, so learning the graph is not what helps." * any(
+        cell.get("difference_interval", [0])[0] > 0 for cell in cells.get("random", {}).values()
+    )
+    return f"{len(gains)} of {compared} cells are above `none` with an interval clear of zero (1 in 40 would be by chance){listed}.{chance}"
+
+
+def summarise_rows(rows: list[dict[str, Any]], names: list[str]) -> dict[str, Any]:
+    done = [row for row in rows if "error" not in row]
+    outcomes: dict[tuple[str, str], dict[int, Outcomes]] = {}
+    for row in done:
+        columns = {name: decode_column(text) for name, text in row["outcomes"].items()}
+        if np.isnan(columns["answer"]).mean() > 0.5:
+            columns["answer"][:] = np.nan
+        outcomes.setdefault((row["graph"], row["backbone"]), {})[row["seed"]] = columns
+
+    def by_seed(graph: str, name: str, measure: Measure) -> dict[int, np.ndarray]:
+        return {seed: measure(columns) for seed, columns in outcomes.get((graph, name), {}).items()}
+
+    views = {}
+    for title, (graph, measures) in VIEWS.items():
+        cells = {
+            name: {
+                label: cell
+                for label, measure in measures.items()
+                if (
+                    cell := _cell(
+                        by_seed(graph, name, measure),
+                        by_seed(graph, "none", measure) if name != "none" else {},
+                    )
+                )
+            }
+            for name in names
+            if (graph, name) in outcomes
+        }
+        if cells:
+            views[title] = {"rows": cells, "verdict": _verdict(cells)}
+    return {
+        "seeds": sorted({row["seed"] for row in done}),
+        "views": views,
+        "backbones": {
+            name: _backbone(
+                [row for row in rows if row["backbone"] == name], outcomes.get(("whole", name), {})
+            )
+            for name in names
+        },
+        "environment": rows[0]["environment"] if rows else {},
+    }
+
+
+def _backbone(rows: list[dict[str, Any]], outcomes: dict[int, Outcomes]) -> dict[str, Any]:
+    done = [row for row in rows if "error" not in row]
+    main = [row for row in done if row["graph"] == "whole"] or done
+
+    def average(values: list[float | None]) -> float | None:
+        return mean(np.array(values, float))
+
+    return {
+        "failures": [
+            f"{row['graph']} graph, seed {row['seed']}: {row['error']}" for row in rows if "error" in row
+        ],
+        "validation_accuracy": average([row["validation_accuracy"] for row in main]),
+        "validation_inference": average([row.get("validation_inference") for row in done]),
+        "link_mrr": average([row["link_mrr"] for row in main]),
+        "embedding_seconds": average([row["seconds"].get("embeddings", 0) for row in main]),
+        "build_seconds": average([sum(row["seconds"].values()) for row in main]),
+        "device": main[0]["device"] if main else None,
+        "stages": {
+            name: average([mean(columns[column]) for columns in outcomes.values()])
+            for name, column in MEASURES.items()
+            if column != "answer"
+        },
+        "errors": main[0]["errors"] if main else {},
+    }
