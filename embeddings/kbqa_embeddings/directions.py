@@ -36,6 +36,13 @@ def tails_and_heads_per_pair(facts: Facts, relation_count: int) -> NDArray[np.fl
     return np.bincount(facts[:, 1], minlength=relation_count)[:, None].clip(1) / pairs.clip(1)
 
 
+def are_among(facts: Facts, others: Facts) -> NDArray[np.bool_]:
+    sizes = np.maximum(facts.max(0, initial=0), others.max(0, initial=0)) + 1
+    keys, other_keys = (np.ravel_multi_index(tuple(rows.T), sizes) for rows in (facts, others))
+    other_keys = np.append(np.sort(other_keys), -1)
+    return other_keys[np.searchsorted(other_keys[:-1], keys)] == keys
+
+
 class KnownTails:
     """The tails of every (head, directed relation) pair."""
 

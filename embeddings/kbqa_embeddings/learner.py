@@ -30,14 +30,14 @@ class Learner:
 
         def table(count: int, width: int, rate: float) -> Table:
             rows = torch.randn(count, width).mul_(recipe.initial_scale).to(device)
-            return Table(rows, recipe.optimizer, rate, recipe.damping, backbone.ball_width)
+            return Table(rows, recipe.optimizer, rate, backbone.ball_width)
 
         self.entities = table(entity_count, backbone.entity_width, recipe.learning_rate)
         self.relations = table(2 * relation_count, backbone.relation_width, recipe.relation_rate)
         # Shared weights sum the gradients of a whole batch, which plain SGD takes badly.
         optimizer = "adam" if recipe.optimizer == "adam" else "adagrad"
         self._shared = {
-            name: Table(weight.detach(), optimizer, recipe.shared_rate, recipe.damping)
+            name: Table(weight.detach(), optimizer, recipe.shared_rate)
             for name, weight in backbone.named_parameters()
         }
 

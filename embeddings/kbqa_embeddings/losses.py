@@ -3,6 +3,8 @@
 Written out, a gradient takes two or three passes over the scores where autograd takes six or more.
 """
 
+import math
+
 import torch
 from torch import Tensor
 
@@ -49,7 +51,9 @@ def adversarial(logits: Tensor, batch: Batch, recipe: Recipe) -> Tensor:
 def binary(logits: Tensor, batch: Batch, recipe: Recipe) -> Tensor:
     """One-to-all: a logistic loss for every entity, with all known tails of the pair as positives."""
     assert batch.answers is not None
-    gradient = logits.sigmoid().sub_(recipe.label_smoothing / logits.shape[-1])
+    count = logits.shape[-1]
+    # Odds start at one in `count`. From even odds, the first steps would swamp an optimiser's statistics.
+    gradient = (logits - math.log(count)).sigmoid_().sub_(recipe.label_smoothing / count)
     examples, tails = batch.answers
     gradient.flatten(0, 1)[examples, tails] -= 1 - recipe.label_smoothing
     return gradient

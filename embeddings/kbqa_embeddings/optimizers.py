@@ -5,17 +5,16 @@ from torch import Tensor
 
 from kbqa_embeddings.ball import riemannian_step
 
+TINY = 1e-20
 ADAM_DECAYS = (0.9, 0.999)
 
 
 class Table:
     """Weights with their optimiser's state."""
 
-    def __init__(
-        self, weights: Tensor, optimizer: str, rate: float, damping: float, ball_width: int = 0
-    ) -> None:
+    def __init__(self, weights: Tensor, optimizer: str, rate: float, ball_width: int = 0) -> None:
         self.weights = weights
-        self._optimizer, self._rate, self._damping, self._ball_width = optimizer, rate, damping, ball_width
+        self._optimizer, self._rate, self._ball_width = optimizer, rate, ball_width
         names = {"adagrad": ["squares"], "adam": ["squares", "momentum"], "riemannian": []}[optimizer]
         self.state = {name: torch.zeros_like(weights) for name in names}
 
@@ -26,13 +25,11 @@ class Table:
             name: whole if ids is None else whole.index_select(0, ids) for name, whole in self.state.items()
         }
         if self._optimizer == "adagrad":
-            gradient.mul_(state["squares"].addcmul_(gradient, gradient).add(self._damping**2).rsqrt_())
+            gradient.mul_(state["squares"].addcmul_(gradient, gradient).add(TINY).rsqrt_())
         elif self._optimizer == "adam":
             first, second = ADAM_DECAYS
             squares = state["squares"].mul_(second).addcmul_(gradient, gradient, value=1 - second)
-            gradient = (
-                squares.add(self._damping**2).rsqrt_().mul_(state["momentum"].lerp_(gradient, 1 - first))
-            )
+            gradient = squares.add(TINY).rsqrt_().mul_(state["momentum"].lerp_(gradient, 1 - first))
             rate *= (1 - second ** (step + 1)) ** 0.5 / (1 - first ** (step + 1))
         elif self._ball_width:
             points, slopes = self.weights[ids, : self._ball_width], gradient[:, : self._ball_width]

@@ -37,19 +37,19 @@ class Evaluation:
 
 
 class Scores:
-    """Every entity's score as the tail of (head, directed relation) pairs."""
+    """The scores of candidates, by default all entities, as tails of (head, directed relation) pairs."""
 
-    def __init__(self, embeddings: Embeddings, device: str = "cpu") -> None:
+    def __init__(self, embeddings: Embeddings, device: str = "cpu", among: Positions | None = None) -> None:
         self._device = choose_device(device)
         self._backbone = embeddings.scorer().to(self._device)
         self._entities, self._relations = (
             torch.from_numpy(np.require(rows, np.float32, "CW")).to(self._device)
             for rows in (embeddings.entity_rows, embeddings.relation_rows)
         )
-        self._keys = self._backbone.keys(self._entities)
+        self._keys = self._backbone.keys(self._entities if among is None else self._entities[among])
 
     def blocks(self, heads: np.ndarray, relations: np.ndarray) -> Iterator[tuple[Positions, Tensor]]:
-        """Positions of some pairs, with their (pairs, entities) scores, until all are covered."""
+        """Positions of some pairs, with their (pairs, candidates) scores, until all are covered."""
         size = int(np.clip(BLOCK_SCORES // len(self._keys), 16, 1024))
         order = np.argsort(relations, kind="stable")
         edges = np.flatnonzero(np.diff(relations[order])) + 1 if self._backbone.scores_by_relation else []

@@ -67,14 +67,13 @@ class Recipe:
     relation_rate: float = 0.1
     shared_rate: float = 0.01
     """For weights that belong to no one row."""
-    damping: float = 1e-10
     initial_scale: float = 1e-3
     epochs: float = 10.0
     cooldown: float = 0.5
     """The last share of the run, over which the rates fall to zero."""
     patience: int = 0
     """Stop after this many validation checks without a gain; 0 never stops."""
-    hold_out: float = 0.0
+    hold_out: float = 0.02
     """Without validation facts, the share of facts kept out of training to calibrate with."""
 
     def __post_init__(self) -> None:
@@ -140,5 +139,4 @@ def default_recipe(backbone: str, entity_count: int, fact_count: int) -> Recipe:
         batch_size=min(recipe.batch_size, max(32, 2 ** int(math.log2(fact_count / 8 + 1)))),
         epochs=max(1, int(epochs)),
         patience=5,
-        hold_out=0.02,
     )

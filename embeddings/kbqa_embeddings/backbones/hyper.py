@@ -25,7 +25,7 @@ class HypER(Backbone):
     def query(self, heads: Tensor, relations: Tensor) -> Tensor:
         vectors = heads[..., :-1]
         filters = self.filters(relations).view(-1, 1, self.channels, self.length)
-        windows = vectors.to(filters.dtype).unfold(-1, self.length, 1).transpose(-1, -2)
+        windows = vectors.to(filters.dtype).unfold(2, self.length, 1).transpose(2, 3)
         features = drop((filters @ windows).flatten(0, 1).flatten(1), self.feature_dropout * self.training)
         return self.normalisation(self.projection(features)).relu().view_as(vectors)
 

@@ -3,14 +3,14 @@
 d_radius = 2 artanh ‖(R ⊗ h) ⊕ −(r ⊕ t)‖ and d_angle = Σ 1 − cos(θh + θr − θt).
 """
 
+import os
+
 import torch
 from torch import Tensor, nn
 
 from kbqa_embeddings import ball
 from kbqa_embeddings.backbones.base import Backbone, products, with_one
 from kbqa_embeddings.recipe import Recipe
-
-import os
 
 ANGLE_SHARE = float(os.environ.get("AS", 0.5))
 ANGLE_SCALE = float(os.environ.get("AC", 4))

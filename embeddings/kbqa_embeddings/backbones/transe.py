@@ -23,5 +23,7 @@ class TransE(Backbone):
 
     def score(self, queries: Tensor, relations: Tensor, keys: Tensor) -> Tensor:
         if self.norm == 1:
-            return -torch.cdist(queries.flatten(0, 1), keys, p=1).view(*queries.shape[:2], -1)
+            # Left to its default mode, the ONNX exporter turns this into L2.
+            distances = torch.cdist(queries.flatten(0, 1), keys, 1, "donot_use_mm_for_euclid_dist")
+            return -distances.view(*queries.shape[:2], -1)
         return negative_root(negative_squares(queries, with_one(queries), keys))

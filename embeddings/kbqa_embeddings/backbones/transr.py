@@ -7,9 +7,12 @@ from kbqa_embeddings.backbones.base import Backbone, products, with_one
 from kbqa_embeddings.backbones.euclidean import negative_squares
 from kbqa_embeddings.recipe import Recipe
 
+MATRIX_SCALE = 0.05
+"""A step moves all of a matrix's entries at once, so they move less than a vector's."""
+
 
 class TransR(Backbone):
-    """A relation's row is its translation, then the transpose of M less the identity."""
+    """A relation's row is its translation, then (Mᵀ − I) / MATRIX_SCALE."""
 
     is_distance = scores_by_relation = True
     identity: Tensor
@@ -22,7 +25,8 @@ class TransR(Backbone):
         self.register_buffer("identity", torch.eye(self.space, self.dimension), persistent=False)
 
     def _matrices(self, relations: Tensor) -> Tensor:
-        return relations[..., self.space :].reshape(-1, self.space, self.dimension) + self.identity
+        offsets = relations[..., self.space :].reshape(-1, self.space, self.dimension)
+        return self.identity + MATRIX_SCALE * offsets
 
     def query(self, heads: Tensor, relations: Tensor) -> Tensor:
         return heads @ self._matrices(relations).transpose(1, 2) + relations[..., : self.space]

@@ -1,0 +1,1 @@
+"""Link prediction: the table of backbones, and the race against other libraries."""
