@@ -77,7 +77,7 @@ class Lessons:
         meant = 0.97 * meant + 0.03 * relation.mean(dim=1)
         familiar = softplus(known.where(foreign, -known)) * (foreign | has_relation)
         drift = 1 - (meaning * self.readings[self.teachers[rows] + 1].to(start.device)).sum(dim=1)
-        likelihood = 0.5 * mention + meant.where(has_relation, 0) + 0.5 * kind.gather(1, kinds[:, None])[:, 0]
+        likelihood = 0.5 * mention + meant.where(has_relation, 0) + kind.gather(1, kinds[:, None])[:, 0]
         return (0.5 * familiar + _FAITHFULNESS * drift * (teachers >= 0) - likelihood).sum()
 
 

@@ -29,7 +29,6 @@ _SHARES = {
     Kind.SMALL_TALK: 0.03,
 }
 _FOREIGN_SHARE = 0.13
-_UNSAID_SHARE = 0.15
 
 
 class Generator:
@@ -130,7 +129,11 @@ class Generator:
         if self._chance(0.06):
             return self._random.choice(self._lexicon.foreign_words)
         noun = self._early(nouns) if nouns and self._chance(0.85) else self._random.choice(WORDS["vague"])
-        return noun + "s" * (self._chance(0.35) and not noun.endswith("s"))
+        # People describe what they want in words that the graph has no use for.
+        qualities = self._random.choices(
+            self._lexicon.foreign_words, k=self._chance(0.12) + self._chance(0.04)
+        )
+        return " ".join([*qualities, noun + "s" * (self._chance(0.35) and not noun.endswith("s"))])
 
     def _early(self, words: list[str]) -> str:
         """One of the words, the first ones more often."""
@@ -168,9 +171,9 @@ class Generator:
         if foreign:
             word = " ".join(self._random.choices(self._lexicon.foreign_words, k=1 + self._chance(0.2)))
         slots, backwards = self._slots(relation, word, wording.preposition), relation % 2
-        if not (foreign or nested or explicit) and self._chance(_UNSAID_SHARE):
-            schema = self._knowledge.schema
-            many = schema.fact_counts[relation] > 2 * schema.subject_counts[relation]
+        schema = self._knowledge.schema
+        many = schema.fact_counts[relation] > 4 * schema.subject_counts[relation]
+        if not (foreign or nested or explicit) and self._chance(0.3 if many else 0.1):
             return fill(TEMPLATES["unsaid"]["many" if many else "one"], slots, self._random)
         prefix = "nested_" * nested
         if wording.preposition not in ("", "by", "of") and self._chance(0.85):
@@ -218,7 +221,7 @@ class Generator:
         """Some relation of a subject that has `relation`."""
         subjects = self._subjects[relation] or self._subjects[self._relation()]
         own = self._knowledge.pairs_of(np.array([self._random.choice(subjects)])).relation
-        return self._random.choice(own.tolist())
+        return self._random.choices(own.tolist(), self._knowledge.schema.fact_counts[own] ** 0.5)[0]
 
     def _condition(self, relation: int) -> str:
         wording, word = self._word(relation)

@@ -87,7 +87,13 @@ class Lexicon:
             subject_nouns = {
                 noun + ending for noun in sides[2 * relation + 1].nouns[:3] for ending in ("", "s")
             }
-            near_words.append([word for word in near if word not in subject_nouns])
+            subject_nouns -= {word for wording in wordings[relation] for word in wording.core.split()}
+            # And "red" is near to "colour", but is an answer and not a way to ask.
+            answers = {
+                knowledge.name(entity).lower()
+                for entity in knowledge.schema.range_of(2 * relation)[0][:50].tolist()
+            }
+            near_words.append([word for word in near if word not in subject_nouns and word not in answers])
         in_use = {noun for side in sides for noun in side.nouns} | set(WORDS["vague"])
         far = nearest_relation < max(0.25, np.quantile(nearest_relation, 0.15))
         return cls(
@@ -146,9 +152,11 @@ def _sides(
         if question_word is None and (centroid := centroid_of.get(relation)) is not None:
             question_word = list(probes)[int((centroids[: len(probes)] @ centroid).argmax())]
             fit = word_vectors @ centroid + nearness[theirs[:200] // 2].mean(axis=0)
-            nouns += [
-                words[place] for place in forms[(-fit[forms].sum(axis=1)).argsort()[: 2 if nouns else 4], 0]
-            ]
+            attributes = {
+                knowledge.relation_names[own // 2][0].split()[-1] for own in theirs.tolist() if own % 2 == 0
+            }
+            fitting = (words[place] for place in forms[(-fit[forms].sum(axis=1)).argsort()[:12], 0])
+            nouns += islice((word for word in fitting if word not in attributes), 2 if nouns else 3)
         sides.append(Side(question_word or "", nouns))
     return sides
 

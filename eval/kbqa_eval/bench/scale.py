@@ -38,7 +38,7 @@ def bench_scale(
     embeddings = Embeddings.load(model.manifest.parts["embeddings"])
     questions = read_questions(base)[:_QUESTIONS]["question"]
     latencies = {"one_ms": median_milliseconds(model.ask, questions)}
-    for case in ("shared_name", "largest_subject"):
+    for case in ("shared_name", "hub"):
         name, relation = summary[case]["name"], model.knowledge.relation_ids.index(summary[case]["relation"])
         question = f"what is the {model.knowledge.relation_names[relation][0].split(' / ')[-1]} of {name}"
         latencies[f"{case}_ms"] = median_milliseconds(model.ask, [question] * _REPEATS)

@@ -1,0 +1,77 @@
+import numpy as np
+import pytest
+
+import kbqa
+from kbqa import KbqaError, ReadOptions
+
+
+@pytest.fixture
+def born(model):
+    return model.ask("Where was Albert Einstein born?").relation.id
+
+
+def table(*facts):
+    return [dict(zip(("head", "relation", "tail"), fact, strict=True)) for fact in facts]
+
+
+def answers(path, question):
+    answer = kbqa.load(path).ask(question)
+    return {entity.name for entity in answer.answers} if answer.status == "found" else set()
+
+
+def test_a_new_entity_is_answerable_both_ways_and_starts_from_its_neighbour(model_copy, born):
+    counts = kbqa.add(model_copy, table(("Hildegard Knef", born, "Ulm")))
+    assert counts == {"facts": 1, "entities": 1, "relations": 0, "names": 0}
+    assert answers(model_copy, "where was hildegard knef born") == {"Ulm"}
+    assert answers(model_copy, "who was born in Ulm?") == {"Albert Einstein", "Hildegard Knef"}
+    opened = kbqa.load(model_copy)
+    rows = opened.vectors.entity_rows[opened.knowledge.entities_with_ids(["Hildegard Knef", "Ulm"])]
+    np.testing.assert_allclose(rows[0], rows[1])
+    assert opened.links().predict(head="Hildegard Knef", relation=born)
+
+
+def test_a_new_relation_is_answerable_by_its_label(model_copy):
+    kbqa.add(model_copy, table(("Albert Einstein", "musical instrument", "violin")))
+    assert answers(model_copy, "what is the musical instrument of Albert Einstein?") == {"violin"}
+    assert answers(model_copy, "where was Albert Einstein born?") == {"Ulm"}
+    assert answers(model_copy, "what is the shoe size of Albert Einstein?") == set()
+
+
+def test_a_removed_fact_is_not_replaced_by_another_of_the_subject(model_copy, born):
+    assert (
+        kbqa.remove(model_copy, table(("Albert Einstein", born, "Ulm"), ("Nobody", born, "Ulm")))[
+            "facts_not_found"
+        ]
+        == 1
+    )
+    answer = kbqa.load(model_copy).ask("Where was Albert Einstein born?")
+    assert (answer.status != "found", answer.relation.id, answer.facts) == (True, born, [])
+
+
+def test_a_removed_entity_is_gone_until_it_is_added_again(model_copy, born):
+    kbqa.remove(model_copy, entities=["Albert Einstein"])
+    assert (
+        answers(model_copy, "where was Albert Einstein born?")
+        == answers(model_copy, "who was born in Ulm?")
+        == set()
+    )
+    kbqa.add(model_copy, table(("Albert Einstein", born, "Ulm")))
+    assert answers(model_copy, "where was Albert Einstein born?") == {"Ulm"}
+
+
+def test_names_come_and_go(model_copy, tmp_path):
+    names = tmp_path / "names.csv"
+    names.write_text("id,name\nAlbert Einstein,Professor Zweistein\n")
+    assert kbqa.add(model_copy, options=ReadOptions(names=names))["names"] == 1
+    assert kbqa.load(model_copy).ask("where was Professor Zweistein born?").subject.name == "Albert Einstein"
+    assert kbqa.remove(model_copy, options=ReadOptions(names=names))["names"] == 1
+    assert answers(model_copy, "where was Professor Zweistein born?") == set()
+    assert answers(model_copy, "where was Albert Einstein born?") == {"Ulm"}
+
+
+def test_a_failed_edit_changes_nothing(model_copy, born):
+    before = sorted(model_copy.rglob("*"))
+    with pytest.raises(KbqaError, match="no entity 'Nobody'"):
+        kbqa.remove(model_copy, table(("Albert Einstein", born, "Ulm")), entities=["Nobody"])
+    assert sorted(model_copy.rglob("*")) == before
+    assert answers(model_copy, "where was Albert Einstein born?") == {"Ulm"}
