@@ -163,7 +163,7 @@ class Reader:
     def _spelling(
         self, encodings: Encodings, question: int, first: int, last: int, entity: int
     ) -> tuple[float, ...]:
-        """The mention's length, whether a capitalised word stands near it, and how much of the entity's own name the question repeats."""
+        """The mention's length, whether capitals stand near it, and how far the question repeats the name."""
         words, name = encodings.words[question], self._knowledge.name(entity)
         name_words = fold(name).split()
         covered = sum(word in words.folded for word in name_words) / max(len(name_words), 1)

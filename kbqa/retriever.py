@@ -71,7 +71,8 @@ def near_names(
 
 
 def exact_spans(questions: list[Words]) -> Spans:
-    rows, keys = [], []
+    rows: list[int] = []
+    keys = []
     for question, words in enumerate(questions):
         for first in range(len(words)):
             text = ""

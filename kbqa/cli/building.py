@@ -103,7 +103,8 @@ def build(
         return
     checked = details["validation"]
     lines = [
-        f"Built {output} in {details['seconds']:.0f} s from {details['facts']:,} facts and {details['labelled_questions']:,} labelled questions."
+        f"Built {output} in {details['seconds']:.0f} s from {details['facts']:,} facts "
+        f"and {details['labelled_questions']:,} labelled questions."
     ]
     if checked["labelled"]:
         lines.append(

@@ -31,7 +31,7 @@ class Draft:
                 *(part.tolist() for part in unpack(knowledge.segment.indexes.facts.keys)), strict=True
             ):
                 self._objects(*pair)
-        self._positions = np.zeros(0, np.int64)
+        self._positions: Ints = np.zeros(0, np.int64)
         self.new_entities: list[int] = []
         self.new_relations = 0
 

@@ -1,6 +1,6 @@
 """What the facts say about each directed relation as a whole."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -54,19 +54,12 @@ class Schema:
 
     def with_relations(self, added: int) -> "Schema":
         """Room for `added` more directed relations, about which nothing is known."""
-
-        def grown(column: Floats | Ints) -> np.ndarray:
-            return np.concatenate([column, np.zeros((added, *column.shape[1:]), column.dtype)])
-
-        per_relation = (
-            self.fact_counts,
-            self.subject_counts,
-            self.literal_share,
-            self.companions,
-            self.companion_odds,
-        )
-        starts = np.append(self.range_starts, self.range_starts[-1:].repeat(added))
-        return Schema(*map(grown, per_relation), starts, self.range_objects, self.range_counts)  # type: ignore[call-arg]
+        grown = {
+            name: np.concatenate([column, np.zeros((added, *column.shape[1:]), column.dtype)])
+            for name, column in vars(self).items()
+            if not name.startswith("range")
+        }
+        return replace(self, **grown, range_starts=np.pad(self.range_starts, (0, added), "edge"))
 
 
 def _companions(subjects: Ints, relations: Ints, entity_count: int, count: int) -> tuple[Ints, Floats]:

@@ -31,7 +31,8 @@ class SpellingIndex:
 
     @classmethod
     def build(cls, spellings: pa.Array) -> "SpellingIndex":
-        entries, lengths = [np.zeros(0, np.int64)], [np.zeros(0, np.int16)]
+        entries: list[Ints] = [np.zeros(0, np.int64)]
+        lengths = [np.zeros(0, np.int16)]
         for offset in range(0, len(spellings), _BLOCK):
             block = spellings[offset : offset + _BLOCK].to_pylist()
             owners, grams = _grams(block)

@@ -29,10 +29,10 @@ def teaching_rows(dataset: "Dataset", questions: Any) -> tuple[Rows, Rows]:
         return [], []
     if questions is not None:
         return read_questions(questions, "train").to_list(), []
-    train, valid = (
-        dataset.questions[split].to_list() if split in dataset.questions else []
-        for split in ("train", "valid")
-    )
+    splits = {
+        name: dataset.questions[name].to_list() for name in ("train", "valid") if name in dataset.questions
+    }
+    train, valid = splits.get("train", []), splits.get("valid", [])
     return (train, valid) if train else (valid, [])
 
 

@@ -221,7 +221,9 @@ class Generator:
         """Some relation of a subject that has `relation`."""
         subjects = self._subjects[relation] or self._subjects[self._relation()]
         own = self._knowledge.pairs_of(np.array([self._random.choice(subjects)])).relation
-        return self._random.choices(own.tolist(), self._knowledge.schema.fact_counts[own] ** 0.5)[0]
+        return self._random.choices(own.tolist(), (self._knowledge.schema.fact_counts[own] ** 0.5).tolist())[
+            0
+        ]
 
     def _condition(self, relation: int) -> str:
         wording, word = self._word(relation)

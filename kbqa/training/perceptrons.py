@@ -1,6 +1,7 @@
 """Fit the small networks that weigh evidence."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 import torch
@@ -54,7 +55,7 @@ def fit_classifier(
 
 def _descend(model: Perceptron, loss: Callable[[], Tensor], steps: int, examples: int) -> None:
     """The fewer the examples, the more the weights are held back, and the hidden layer most."""
-    groups = [
+    groups: list[dict[str, Any]] = [
         {"params": [model.linear.weight], "weight_decay": 1 / (examples + 1)},
         {"params": [model.linear.bias]},
     ]

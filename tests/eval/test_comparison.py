@@ -77,7 +77,7 @@ def test_shards_join_a_failure_keeps_its_row_and_other_settings_are_refused(
         "Embeddings alone",
         "Missing facts",
     }
-    assert "| conve | failed" in (tmp_path / "report.md").read_text()
+    assert "| conve | 0 | failed" in (tmp_path / "report.md").read_text()
     assert (tmp_path / "report.html").read_text().count("<svg") == 5
     with pytest.raises(KbqaError, match="other settings"):
         compare("sample", tmp_path, **settings | {"seed": 1})

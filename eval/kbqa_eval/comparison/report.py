@@ -28,17 +28,13 @@ def _cell(cell: dict[str, Any] | None) -> str:
 
 def view_table(view: dict[str, Any], backbones: dict[str, Any]) -> list[list[str]]:
     sizes = {measure: cell["questions"] for cells in view["rows"].values() for measure, cell in cells.items()}
-    table = [["backbone", *(f"{measure} (n={size:,})" for measure, size in sizes.items())]]
+    table = [["backbone", "seeds", *(f"{measure} (n={size:,})" for measure, size in sizes.items())]]
     for name, backbone in backbones.items():
         absent = "failed" if backbone["failures"] else "not run"
+        cells = view["rows"].get(name)
+        seeds = max((len(cell["by_seed"]) for cell in cells.values()), default=0) if cells else 0
         table.append(
-            [
-                name,
-                *(
-                    _cell(view["rows"][name].get(measure)) if name in view["rows"] else absent
-                    for measure in sizes
-                ),
-            ]
+            [name, str(seeds), *(absent if cells is None else _cell(cells.get(measure)) for measure in sizes)]
         )
     return table
 

@@ -17,7 +17,7 @@ from kbqa.training.examples import Example
 from kbqa.training.stages import Stages, indexed
 from kbqa.training.trials import Lack
 from kbqa.words import Words
-from kbqa_embeddings import evaluate
+from kbqa_embeddings import Embeddings, evaluate
 from kbqa_eval.comparison.distances import Batch, Space, choose, list_choices
 from kbqa_eval.comparison.missing import hide_half, looks_up_nothing
 from kbqa_eval.outcomes import Gold, Outcomes, as_columns, first_answer, judge, judge_choice, rightness
@@ -67,14 +67,11 @@ class Bench:
         model.guesser.clues = self._clues = self._clues or cache(model.guesser.clues)
         outcomes = judge(model, self._golds, expect_missing=self._missing)
         embeddings = self._stages.embeddings(backbone)
-        held_out, facts = embeddings.held_out if embeddings else [], model.knowledge.built.facts
         row = {
             "validation_accuracy": manifest.details["validation"]["accuracy"],
             "seconds": manifest.details["stage_seconds"],
             "device": embeddings.training.get("device") if embeddings else None,
-            "link_mrr": evaluate(embeddings, held_out, facts, self._stages.settings.device).mrr
-            if embeddings and len(held_out)
-            else None,
+            "link_mrr": self._link_mrr(embeddings),
             "errors": self._errors(model, outcomes),
         }
         if self._missing:
@@ -84,6 +81,13 @@ class Bench:
             outcomes |= self._by_distance(model, backbone) | self._familiarity()
         kept = outcomes.keys() - {"chosen_subject", "chosen_relation", "confidence"}
         return row | {"outcomes": {name: encode_column(outcomes[name]) for name in sorted(kept)}}
+
+    def _link_mrr(self, embeddings: Embeddings | None) -> float | None:
+        if embeddings is None or not len(embeddings.held_out):
+            return None
+        return evaluate(
+            embeddings, embeddings.held_out, self._stages.knowledge.built.facts, self._stages.settings.device
+        ).mrr
 
     def _familiarity(self) -> Outcomes:
         relations = Counter(example.pairs[0][1] for example in self._train)

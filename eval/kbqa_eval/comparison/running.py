@@ -111,7 +111,12 @@ def compare(
         for job in group:
             _run(bench, job, output, identity)
 
-    rows = [json.loads(job.path(output).read_bytes()) for job in jobs if job.path(output).exists()]
+    rows = [json.loads(path.read_bytes()) for path in sorted(output.glob("rows/*.json"))]
+    names = [
+        name
+        for name in (*CONTROLS, *BACKBONE_NAMES)
+        if name in names or any(row["backbone"] == name for row in rows)
+    ]
     if any(row["identity"] != identity for row in rows):
         raise KbqaError(f"Some files in {output / 'rows'} come from other data or settings. Delete them.")
     results = {
@@ -119,7 +124,7 @@ def compare(
         **identity,
         "test_questions": len(golds),
         **summarise_rows(rows, names),
-        "rows_to_run": len(jobs) - len(rows),
+        "rows_to_run": sum(not job.path(output).exists() for job in jobs),
     }
     write_report(results, output)
     return results
