@@ -38,9 +38,8 @@ def claim(output: Path, identity: dict[str, Any]) -> None:
     if record.exists():
         earlier = json.loads(record.read_bytes())
         if differing := [name for name in identity if earlier.get(name) != identity[name]]:
-            raise KbqaError(
-                f"{output} holds results with other {' and '.join(differing).replace('_', ' ')}. Choose another folder, or delete it."
-            )
+            what = " and ".join(differing).replace("_", " ")
+            raise KbqaError(f"{output} holds results with other {what}. Choose another folder, or delete it.")
     elif output.exists() and any(not path.name.startswith(".") for path in output.iterdir()):
         raise KbqaError(f"{output} holds other files. Choose a new or empty folder.")
     else:

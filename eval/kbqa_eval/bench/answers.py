@@ -16,7 +16,11 @@ _ROUNDS = 3
 _SINGLES = 150
 _BATCHED = 1024
 _PEER_BATCH = 64
-_LOAD_PEER = "import sys, torch, transformers as t; t.AutoTokenizer.from_pretrained(sys.argv[1]); t.AutoModel.from_pretrained(sys.argv[1])"
+_LOAD_PEER = """
+import sys, torch, transformers
+transformers.AutoTokenizer.from_pretrained(sys.argv[1])
+transformers.AutoModel.from_pretrained(sys.argv[1])
+"""
 
 
 def bench_answers(path: Path, questions: list[str]) -> dict[str, Any]:

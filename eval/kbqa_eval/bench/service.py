@@ -16,6 +16,9 @@ from kbqa_data.errors import KbqaError
 from kbqa_eval.bench.timing import KBQA, seconds
 
 _HOST = "127.0.0.1"
+_REQUEST = (
+    b"POST /ask HTTP/1.1\r\nhost: localhost\r\ncontent-type: application/json\r\ncontent-length: %d\r\n\r\n%s"
+)
 _IN_PROCESS = 2048
 
 
@@ -52,10 +55,7 @@ async def _load(
         reader, writer = await asyncio.open_connection(_HOST, port)
         while (start := time.monotonic()) < deadline:
             body = next(bodies)
-            writer.write(
-                f"POST /ask HTTP/1.1\r\nhost: {_HOST}\r\ncontent-type: application/json\r\ncontent-length: {len(body)}\r\n\r\n".encode()
-                + body
-            )
+            writer.write(_REQUEST % (len(body), body))
             head = await reader.readuntil(b"\r\n\r\n")
             await reader.readexactly(int(head.partition(b"content-length:")[2].split()[0]))
             statuses.append(int(head.split()[1]))

@@ -101,7 +101,10 @@ def _verdict(cells: dict[str, dict[str, Any]]) -> str:
     chance = " `random` is too, so learning the graph is not what helps." * any(
         cell.get("difference_interval", [0])[0] > 0 for cell in cells.get("random", {}).values()
     )
-    return f"{len(gains)} of {compared} cells are above `none` with an interval clear of zero (1 in 40 would be by chance){listed}.{chance}"
+    return (
+        f"{len(gains)} of {compared} cells are above `none` with an interval clear of zero "
+        f"(1 in 40 would be by chance){listed}.{chance}"
+    )
 
 
 def summarise_rows(rows: list[dict[str, Any]], names: list[str]) -> dict[str, Any]:
