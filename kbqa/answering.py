@@ -8,7 +8,7 @@ from kbqa.answer import Answer, Entity, Guess, Mention, Reading, Relation
 from kbqa.encoder import Encodings, Kind
 from kbqa.inference import Guesser
 from kbqa.ragged import best_of_each
-from kbqa.ranker import UNKNOWN_RELATION, UNKNOWN_SUBJECT, Verdicts
+from kbqa.ranker import TWO_STEPS, UNKNOWN_RELATION, UNKNOWN_SUBJECT, Verdicts
 from kbqa.retriever import Candidates
 from kbqa.store.knowledge import Knowledge
 
@@ -151,7 +151,11 @@ def _reason(analysis: Analysis, question: int) -> str:
     kinds, gate = analysis.encodings.kind[question], analysis.verdicts.gate[question]
     has_reading = analysis.verdicts.ranking.best[question] >= 0
     doubts = {reason: kinds[kind] for kind, reason in _OTHER_KINDS.items()}
-    # The gate knows only simple questions, so its word counts as far as this is one.
+    # The gate has a say as far as the encoder takes the question for a simple one.
     doubts[_NO_SUBJECT] = kinds[Kind.SIMPLE] + (gate[UNKNOWN_SUBJECT] if has_reading else 0)
     doubts[_NO_RELATION] = kinds[Kind.SIMPLE] + (gate[UNKNOWN_RELATION] if has_reading else -np.inf)
+    if has_reading:
+        doubts[_OTHER_KINDS[Kind.TWO_STEPS]] = np.logaddexp(
+            kinds[Kind.TWO_STEPS], kinds[Kind.SIMPLE] + gate[TWO_STEPS]
+        )
     return max(doubts, key=doubts.__getitem__)

@@ -81,6 +81,7 @@ class Encoder:
         self._network = Network(folder / file, usable_cores())
         settings = json.loads((folder / "encoder.json").read_bytes())
         self._most_tokens = settings["most_tokens"]
+        self.associations: list[list[str]] = settings["associations"]
         self.label_vectors: Floats = np.load(folder / "label_vectors.npy")
         """(relations, width): the pretrained model's reading of each relation's wordings."""
         self._added_relations = self.label_vectors[:0]

@@ -12,7 +12,7 @@ from kbqa_data.options import DEFAULT_OPTIONS, ReadOptions
 
 _QUESTIONS = (
     "Where was Albert Einstein born?",
-    "what is the capital of australia",
+    "what is the capital of canada",
     "Which books did Jane Austen write?",
     "where was marie curei born?",
     "What is the capital of Atlantis?",

@@ -77,7 +77,7 @@ class Model:
             Vectors(parts["embeddings"], parts["ranker"], changes) if "embeddings" in parts else None
         )
         self.guesser = Guesser(parts["ranker"] / "guesser.onnx", self.knowledge, self.vectors)
-        self._reader = Reader(self.knowledge, self.encoder.label_vectors)
+        self._reader = Reader(self.knowledge, self.encoder)
         self._ranker = Ranker(parts["ranker"], self.vectors)
         self.answerer = Answerer(self.knowledge, self.guesser)
 

@@ -12,12 +12,12 @@ from kbqa.ragged import Floats, Ints, best_of_each, group_max
 from kbqa.readings import FEATURES, Readings
 from kbqa.vectors import Vectors
 
-ANSWERABLE, UNKNOWN_SUBJECT, UNKNOWN_RELATION = range(3)
+ANSWERABLE, UNKNOWN_SUBJECT, UNKNOWN_RELATION, TWO_STEPS = range(4)
 """The gate's classes."""
 GATE_FEATURES = (
     *("mention", "mention_probability", "words", "letters", "overlapped", "similarity", "inexact", "partial"),
     *("shortened", "name_covered", "relation", "label_similarity", "label_covered", "found", "plausible"),
-    *("left_out", "taken_in", "capitals_left_out", "slips", "one_slip"),
+    *("left_out", "taken_in", "capitals_left_out", "slips", "one_slip", "explained", "unexplained"),
 )
 _GATE_COLUMNS = np.array([FEATURES.index(name) for name in GATE_FEATURES])
 
@@ -58,7 +58,7 @@ class Ranking:
 class Verdicts:
     ranking: Ranking
     gate: Floats
-    """(questions, 3) log-probabilities."""
+    """(questions, 4) log-probabilities."""
     answerable: Floats
     """The probability that the question is a simple one about this graph."""
     accepted: np.ndarray

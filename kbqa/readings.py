@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kbqa.encoder import IMPOSSIBLE, Encodings
+from kbqa.encoder import IMPOSSIBLE, Encoder, Encodings
 from kbqa.ragged import Floats, Ints, best_of_each, contains, group_max, matches, stack, take
 from kbqa.relation_words import RelationWords
 from kbqa.retriever import Candidates
@@ -24,7 +24,8 @@ FEATURES = (
     *("relation", "relation_probability", "relation_gap", "either_direction", "label_similarity"),
     *(
         "label_covered",
-        "label_matches",
+        "explained",
+        "unexplained",
         "found",
         "plausible",
         "objects",
@@ -51,10 +52,10 @@ class Readings:
 
 
 class Reader:
-    def __init__(self, knowledge: Knowledge, label_vectors: Floats) -> None:
+    def __init__(self, knowledge: Knowledge, encoder: Encoder) -> None:
         self._knowledge = knowledge
-        self._label_vectors = label_vectors
-        self._relation_words = RelationWords(knowledge.relation_names)
+        self._label_vectors = encoder.label_vectors
+        self._relation_words = RelationWords(knowledge.relation_names, encoder.associations)
 
     def __call__(self, encodings: Encodings, candidates: Candidates, own: Pairs) -> Readings:
         """Pair each candidate with the likeliest of its `own` relations, and with the likeliest that it lacks."""
@@ -79,7 +80,9 @@ class Reader:
         score = encodings.relation[question, relation].clip(IMPOSSIBLE)
         best_own = group_max(own.owner, own_scores, len(likely), IMPOSSIBLE)
         degrees = np.bincount(own.owner, own.size, len(likely))
-        label_covered, label_matches = self._relation_words.overlap(encodings, question, relation // 2)
+        label_covered, explained, unexplained = self._relation_words.overlap(
+            encodings, question, relation // 2
+        )
         pair_features = (
             score,
             np.exp(score),
@@ -87,7 +90,8 @@ class Reader:
             np.logaddexp(score, encodings.relation[question, relation ^ 1]),
             np.einsum("nd,nd->n", encodings.context[question], self._label_vectors[relation // 2]),
             label_covered,
-            label_matches,
+            explained,
+            unexplained,
             pairs.size > 0,
             np.log(plausible + 0.003),
             np.log1p(pairs.size),

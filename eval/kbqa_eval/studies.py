@@ -100,7 +100,7 @@ def _measure(
     is_added = random.random(graph.entity_count) < settings.pop("added_share", 0)
     try:
         embeddings = _train(facts, is_added, graph.relation_count, recipe.changed(settings), seed, device)
-        metrics = evaluate(
+        evaluation = evaluate(
             embeddings,
             test[is_added[test[:, ::2]].any(axis=1)] if is_added.any() else test,
             graph.facts,
@@ -108,9 +108,7 @@ def _measure(
         )
     except KbqaError as error:
         return {"error": str(error)}
-    return {metric: getattr(metrics, metric) for metric in _METRICS} | {
-        key: embeddings.training[key] for key in ("seconds", "device")
-    }
+    return evaluation.metrics | {key: embeddings.training[key] for key in ("seconds", "device")}
 
 
 def _train(

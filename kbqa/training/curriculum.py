@@ -4,6 +4,7 @@ import logging
 from dataclasses import dataclass
 from random import Random
 
+from kbqa.encoder import Kind
 from kbqa.settings import Settings
 from kbqa.store.knowledge import Knowledge
 from kbqa.training.examples import Example, with_typo
@@ -75,8 +76,8 @@ def plan(
 
 
 def _thinned(generated: list[Example], labelled: int) -> list[Example]:
-    """Generated questions stand in for labelled ones; only they can show a relation that the graph lacks."""
+    """Generated questions stand in for labelled ones; only they can show a foreign relation, or two steps."""
     answerable = [example for example in generated if example.pairs]
     return answerable[: max(300, _RANKER_QUESTIONS - 3 * labelled)] + [
-        example for example in generated if example.foreign
+        example for example in generated if example.foreign or example.kind is Kind.TWO_STEPS
     ]

@@ -9,12 +9,12 @@ import torch
 
 from kbqa.encoder import Encoder
 from kbqa.model import batches
-from kbqa.ragged import Floats
 from kbqa.training.alignment import AlignmentLoss
 from kbqa.training.curriculum import Curriculum
 from kbqa.training.examples import Example
 from kbqa.training.export import export, quantise
 from kbqa.training.fine_tuning import Lessons, fine_tune
+from kbqa.training.lexicon import Lexicon
 from kbqa.training.networks import QuestionEncoder
 from kbqa.training.pretrained import Pretrained
 from kbqa_embeddings import Embeddings
@@ -24,14 +24,14 @@ _AFFORDABLE_LOSS = 0.003
 
 def write_encoder(
     pretrained: Pretrained,
-    label_vectors: Floats,
+    lexicon: Lexicon,
     curriculum: Curriculum,
     align_with: Embeddings | None,
     seed: int,
     checkpoint: Path,
     folder: Path,
 ) -> None:
-    lessons = Lessons(curriculum.encoder, pretrained)
+    lessons, label_vectors = Lessons(curriculum.encoder, pretrained), lexicon.label_vectors
     torch.manual_seed(seed)
     encoder = QuestionEncoder(pretrained.bert, torch.from_numpy(label_vectors)).to(pretrained.device)
     width = label_vectors.shape[1]
@@ -45,7 +45,8 @@ def write_encoder(
 
     pretrained.tokenizer.save(str(folder / "tokenizer.json"))
     np.save(folder / "label_vectors.npy", label_vectors)
-    (folder / "encoder.json").write_text(json.dumps({"most_tokens": pretrained.most_tokens}))
+    settings = {"most_tokens": pretrained.most_tokens, "associations": lexicon.associations()}
+    (folder / "encoder.json").write_text(json.dumps(settings))
     tokens = torch.tensor([max(lessons.tokens[:50], key=len)] * 2)
     exact, fast = folder / "float32.onnx", folder / "int8.onnx"
     export(encoder, (tokens, torch.zeros(3, width)), exact, free_axes=(2, 1))
@@ -59,12 +60,7 @@ def write_encoder(
     logging.getLogger(__name__).info("The encoder will run in %s.", chosen.stem)
     other.unlink()
     chosen.rename(folder / "encoder.onnx")
-    settings = {
-        "most_tokens": pretrained.most_tokens,
-        "precision": chosen.stem,
-        "validation_accuracy": accuracy,
-    }
-    (folder / "encoder.json").write_text(json.dumps(settings))
+    (folder / "precision.json").write_text(json.dumps({"chosen": chosen.stem, "expected_accuracy": accuracy}))
 
 
 def _accuracy(encoder: Encoder, examples: list[Example]) -> float:

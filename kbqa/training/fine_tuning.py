@@ -1,6 +1,5 @@
 """Fine-tune the question encoder, resumably."""
 
-import os
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -20,11 +19,10 @@ from kbqa_data.folders import write_atomically
 from kbqa_data.progress import progress
 from kbqa_embeddings import mixed_precision
 
-_P = lambda k, d: float(os.environ.get(k, d))
 _MOST_RELATIONS = 4
 _CHECKPOINT_SECONDS = 45
 _WARM_UP = 0.06
-_FAITHFULNESS = _P("FAITH", 3.0)
+_FAITHFULNESS = 3.0
 """Weight of staying near the pretrained reading, which knows the wordings that no template has."""
 
 
@@ -95,13 +93,17 @@ def fine_tune(
     # Word vectors stay as they are: words that no lesson holds would be left behind.
     encoder.bert.get_input_embeddings().requires_grad_(False)  # type: ignore[operator]
     body = [parameter for parameter in encoder.bert.parameters() if parameter.requires_grad]
-    heads = [p for name, p in encoder.named_parameters() if not name.startswith("bert.")]
+    heads = [
+        p for name, p in encoder.named_parameters() if not name.startswith(("bert.", "relations.weight"))
+    ]
     heads += extra.parameters() if extra else []
     # Wide models need smaller steps.
-    rate = _P("LR", 2e-4 if size == 64 else 1.2e-4) * min(1.0, (384 / encoder.edges.in_features) ** 1.5)
-    peaks = (rate, _P("HLR", 1e-3))
-    optimiser = torch.optim.AdamW([{"params": body}, {"params": heads}], weight_decay=0.01, fused=True)
-    parameters = body + heads
+    rate = 2e-4 * min(1.0, (384 / encoder.edges.in_features) ** 1.5)
+    peaks = (rate, 1e-3, 1e-3)
+    # Adam would blow the faint push on a rare relation's vector up to full steps, and erase its label.
+    table = {"params": [encoder.relations.weight], "eps": 1e-4}
+    optimiser = torch.optim.AdamW([{"params": body}, {"params": heads}, table], weight_decay=0.01, fused=True)
+    parameters = [*body, *heads, encoder.relations.weight]
     done = _restore(checkpoint, parameters, optimiser) if checkpoint.exists() else 0
     no_relations = torch.zeros(0, encoder.edges.in_features, device=device)
     saved_at = time.monotonic()

@@ -1,5 +1,6 @@
 """Questions generated from a graph, so that it can be asked with no labelled ones."""
 
+import re
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
@@ -18,8 +19,7 @@ from kbqa.words import split_words
 from kbqa_data.errors import KbqaError
 
 _LONGEST_NAME = 70
-_SHARES = {
-    Kind.SIMPLE: 0.65,
+_OTHER_SHARES = {
     Kind.TWO_STEPS: 0.16,
     Kind.TWO_CONDITIONS: 0.04,
     Kind.YES_OR_NO: 0.035,
@@ -28,7 +28,6 @@ _SHARES = {
     Kind.COUNT: 0.025,
     Kind.SMALL_TALK: 0.03,
 }
-_FOREIGN_SHARE = 0.13
 
 
 class Generator:
@@ -51,8 +50,10 @@ class Generator:
             raise KbqaError("No entity with a fact has a name, so nothing can be asked about. Give --names.")
 
     def __call__(self, count: int) -> list[Example]:
-        kinds = self._random.choices(list(_SHARES), list(_SHARES.values()), k=count)
-        examples = (self._simple() if kind is Kind.SIMPLE else self._other(kind) for kind in kinds)
+        makers = [self._simple, self._foreign, *(partial(self._other, kind) for kind in _OTHER_SHARES)]
+        # The more labelled questions there are, the less there is to teach about simple ones.
+        shares = [0.56 / (1 + min(2, len(self._labelled) / 5000)), 0.09, *_OTHER_SHARES.values()]
+        examples = (make() for make in self._random.choices(makers, shares, k=count))
         return [example for example in examples if len(example.words)]
 
     def showcase(self, count: int) -> list[Example]:
@@ -95,11 +96,24 @@ class Generator:
         )
 
     def _simple(self) -> Example:
-        relation, foreign = self._relation(), self._chance(_FOREIGN_SHARE)
+        relation = self._relation()
         subject = self._random.choice(self._subjects[relation])
-        text = self._asked(relation, foreign)
-        example = self._finish(text, relation, self._as_typed(self._knowledge.name(subject)))
-        return replace(example, pairs=() if foreign else ((subject, relation),), foreign=foreign)
+        example = self._finish(self._asked(relation), relation, self._as_typed(self._knowledge.name(subject)))
+        return replace(example, pairs=((subject, relation),))
+
+    def _foreign(self) -> Example:
+        """A question about a relation that the graph lacks."""
+        relation = self._relation()
+        words = re.split(r"(\w+)", self._natural() or "")
+        content = [
+            place
+            for place, word in enumerate(words)
+            if len(word) > 2 and word.isalpha() and word.lower() not in FUNCTION_WORDS
+        ]
+        for place in content:
+            words[place] = self._random.choice(self._lexicon.foreign_words)
+        text = "".join(words) if content else self._asked(relation, foreign=True)
+        return replace(self._finish(text, relation, self._as_typed(self._name_for(relation))), foreign=True)
 
     def _as_typed(self, name: str) -> str:
         shorter = [text for text, _ in variants(name, Counter())]
@@ -154,10 +168,10 @@ class Generator:
         }
         return slots
 
-    def _word(self, relation: int) -> tuple[Wording, str]:
+    def _word(self, relation: int, nearest: int | None = None) -> tuple[Wording, str]:
         """One of the relation's wordings, and what to say for it: its core, one word of that, or a near word."""
         wording = self._random.choice(self._lexicon.wordings[relation // 2])
-        near = self._lexicon.near_words[relation // 2]
+        near = self._lexicon.near_words[relation // 2][:nearest]
         if near and self._chance(0.5):
             return wording, self._early(near)
         parts = [part for part in wording.core.split() if part not in FUNCTION_WORDS]
@@ -167,7 +181,8 @@ class Generator:
         self, relation: int, foreign: bool = False, nested: bool = False, explicit: bool = False
     ) -> str:
         """A question about the relation or, if `nested`, a noun phrase for its answer."""
-        wording, word = self._word(relation)
+        # Loose words in both halves of a longer question would make it nonsense.
+        wording, word = self._word(relation, 5 if nested or explicit else None)
         if foreign:
             word = " ".join(self._random.choices(self._lexicon.foreign_words, k=1 + self._chance(0.2)))
         slots, backwards = self._slots(relation, word, wording.preposition), relation % 2
@@ -184,11 +199,11 @@ class Generator:
         verb_label = " " not in wording.core and wording.core.endswith("ed")
         tail_acts = wording.preposition == "by" or not (wording.preposition or verb_label)
         role = "agent" if tail_acts != bool(backwards) else "patient"
-        return fill(
-            TEMPLATES[role][prefix + ("verb" if self._chance(_verb_odds(wording, word)) else "noun")],
-            slots,
-            self._random,
-        )
+        form = "verb" if self._chance(_verb_odds(wording, word)) else "noun"
+        is_setting = self._lexicon.sides[relation].question_word in ("where", "when")
+        if role == "agent" and is_setting and not nested and self._chance(0.8 if form == "verb" else 0.2):
+            form = "setting"
+        return fill(TEMPLATES[role][prefix + form], slots, self._random)
 
     def _other(self, kind: Kind) -> Example:
         relation, random = self._relation(), self._random

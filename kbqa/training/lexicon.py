@@ -106,6 +106,14 @@ class Lexicon:
             [word for word, is_far in zip(words, far, strict=True) if is_far and word not in in_use] or words,
         )
 
+    def associations(self) -> list[list[str]]:
+        """For each relation, the words besides its label that a question about it may hold."""
+        nouns = [[word for noun in side.nouns for word in noun.split()] for side in self.sides]
+        return [
+            near + nouns[2 * relation] + nouns[2 * relation + 1]
+            for relation, near in enumerate(self.near_words)
+        ]
+
 
 def _unit(vectors: Floats) -> Floats:
     return vectors / np.linalg.norm(vectors, axis=-1, keepdims=True).clip(1e-9)

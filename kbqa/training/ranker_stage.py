@@ -17,10 +17,11 @@ from kbqa.training.perceptrons import apply, fit_classifier, fit_listwise
 from kbqa.training.trials import Lack, Trial
 from kbqa.vectors import Vectors
 
-_CLASS_SHARES = np.array([0.7, 0.15, 0.15])
-_MOST_DECLINED = 0.035
+_CLASS_SHARES = np.array([0.62, 0.14, 0.14, 0.1])
+_MOST_DECLINED = 0.03
 """Of answerable validation questions; it leaves room for those whose fact seems to be missing."""
-_LEAST_ANSWERABLE = 0.5
+_ENOUGH_FOR_A_THRESHOLD = 200
+_EVEN_ODDS = 0.5
 _SHOWN_EXAMPLES = 6
 
 
@@ -55,7 +56,10 @@ def write_ranker(
             )
         )
     answerable, features, right, forced = map(np.concatenate, zip(*columns, strict=True))
-    least = float(np.clip(np.quantile(answerable, _MOST_DECLINED), 0.1, _LEAST_ANSWERABLE))
+    examples = [example for trial in calibration for example in trial.examples]
+    least = _EVEN_ODDS
+    if len(examples) >= _ENOUGH_FOR_A_THRESHOLD and not examples[0].generated:
+        least = float(np.clip(np.quantile(answerable, _MOST_DECLINED), 0.1, 0.9))
     # One imagined success and failure keep a few flawless questions from teaching certainty.
     padded = np.concatenate([features, features.mean(axis=0, keepdims=True).repeat(2, axis=0)])
     weights = np.append(np.where(answerable >= least, 1, 0.1), [1, 1])
@@ -64,7 +68,6 @@ def write_ranker(
     for name, model in (("ranker", scorer), ("gate", gate), ("confidence", confidence)):
         write_perceptron(model, folder / f"{name}.onnx")
     (folder / "ranker.json").write_text(json.dumps({"least_answerable": least}))
-    examples = [example for trial in calibration for example in trial.examples]
     surest = np.flatnonzero(right & (answerable > 0.9) & (features[:, 0] > 2))
     return {
         "validation": {
@@ -92,16 +95,16 @@ def _fit_scorer(trials: list[Trial], vectors: Vectors | None, settings: Settings
 def _fit_gate(trials: list[Trial], rankings: list[Ranking], seed: int) -> Perceptron:
     features, labels = [], []
     for trial, ranking in zip(trials, rankings, strict=True):
-        foreign = np.array([example.foreign for example in trial.examples])
+        answerable = np.array([bool(example.pairs) for example in trial.examples])
         if trial.lack is Lack.SUBJECT:
-            label, teaches = np.full(len(foreign), ranker.UNKNOWN_SUBJECT), ~foreign
+            label, teaches = np.full(len(answerable), ranker.UNKNOWN_SUBJECT), answerable
         else:
+            other = [
+                ranker.UNKNOWN_RELATION if example.foreign else ranker.TWO_STEPS for example in trial.examples
+            ]
             # A question whose subject was not retrieved shows neither an answerable one nor an absent subject.
-            reachable = np.bincount(trial.readings.question, trial.right, len(foreign)) > 0
-            label, teaches = (
-                np.where(foreign, ranker.UNKNOWN_RELATION, ranker.ANSWERABLE),
-                foreign | reachable,
-            )
+            reachable = np.bincount(trial.readings.question, trial.right, len(answerable)) > 0
+            label, teaches = np.where(answerable, ranker.ANSWERABLE, other), reachable | ~answerable
         teaches &= ranking.best >= 0
         features.append(ranker.gate_features(trial.encodings, ranking)[teaches])
         labels.append(label[teaches])

@@ -32,7 +32,7 @@ from kbqa_data.folders import Manifest
 from kbqa_data.graph import Facts, Graph
 from kbqa_embeddings import Embeddings, Recipe, choose_device, default_recipe, random_embeddings, train
 
-_FACTS_SEEN = 2_500_000
+_FACTS_SEEN = 1_500_000
 """Embeddings train for about this many facts, and at least one epoch. More adds little to answering."""
 _log = logging.getLogger(__name__)
 
@@ -87,7 +87,7 @@ class Stages:
             _log.info("Teaching the encoder %s questions.", f"{len(self.curriculum.encoder):,}")
             write_encoder(
                 self._pretrained,
-                self._lexicon.label_vectors,
+                self._lexicon,
                 self.curriculum,
                 align_with,
                 settings.seed,

@@ -61,7 +61,7 @@ def run_trials(
     knowledge: Knowledge, encoder: Encoder, examples: list[Example], random: Random | None = None
 ) -> list[Trial]:
     """Given `random`, facts and subjects are hidden now and then, so that their absence can be learnt."""
-    reader, trials = Reader(knowledge, encoder.label_vectors), []
+    reader, trials = Reader(knowledge, encoder), []
     shuffled = random.sample(examples, len(examples)) if random else examples
     for number, (batch, encodings) in enumerate(encode(encoder, shuffled, "Trying questions")):
         subjects = np.array([example.pairs[0][0] if example.pairs else -1 for example in batch])

@@ -19,7 +19,7 @@ def names(answer):
         ("where was albert einstien born", "Ulm"),
         ("where was Einstein born?", "Ulm"),
         ("who was born in Ulm?", "Albert Einstein"),
-        ("what is the capital of australia", "Canberra"),
+        ("what is the capital of canada", "Ottawa"),
     ],
 )
 def test_answers(model, question, expected):

@@ -104,7 +104,7 @@ class Bench:
     @cached_property
     def _choices(self) -> tuple[list[Batch], RelationWords]:
         knowledge = self._stages.knowledge
-        words = RelationWords(knowledge.relation_names)
+        words = RelationWords(knowledge.relation_names, [])
         fitting = [trial for trial in self._stages.trials[0] if trial.lack is not Lack.SUBJECT]
         return [
             (trial.examples, trial.encodings, list_choices(knowledge, words, trial.encodings))
