@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 import regex
@@ -20,7 +21,8 @@ LONGEST_MENTION = 32
 _MOST_CANDIDATES = 64
 _SURE_OF_MENTION = np.log(0.97)
 """An exact name this likely to be the mention makes a search for near misses needless."""
-_NEAR_NAMES = 5
+_NEAR_SPANS = 3
+_NEAR_NAMES = 4
 _REACH = 4
 """How many words beyond the marked mention a misspelt name may extend."""
 _LEAST_SIMILARITY = 0.6
@@ -131,29 +133,36 @@ def _with_crowds(
 
 
 def _near_spans(knowledge: Knowledge, encodings: Encodings, spans: Spans) -> Spans:
-    marked = take(spans, best_of_each(spans.question, _mention_scores(encodings, spans), 1))
+    scores = _mention_scores(encodings, spans)
+    likeliest = best_of_each(spans.question, scores, _NEAR_SPANS)
+    gaps = (
+        group_max(spans.question, scores, len(encodings), IMPOSSIBLE)[spans.question[likeliest]]
+        - scores[likeliest]
+    )
     rows, keys, matches = [], [], []
-    for question, first, last in zip(
-        marked.question.tolist(), marked.first.tolist(), marked.last.tolist(), strict=True
-    ):
-        for name, span, similarity, partial in _near_misses(
-            knowledge, encodings.words[question].folded, first, last
+    for row, gap in zip(likeliest[gaps < 4].tolist(), gaps[gaps < 4].tolist(), strict=True):
+        question, first, last = int(spans.question[row]), int(spans.first[row]), int(spans.last[row])
+        words = encodings.words[question].folded
+        found = [
+            (name, (first, last), similarity, partial)
+            for name, similarity, partial in near_names(
+                knowledge, " ".join(words[first : last + 1]), _NEAR_NAMES
+            )
+        ]
+        for name, span, *fit in chain(
+            found, _one_slip_away(knowledge, words, first, last) if gap == 0 else ()
         ):
             rows.append((question, *span))
             keys.append(name_key(name))
-            matches.append((similarity, partial))
+            matches.append(fit)
     columns, fits = np.array(rows, np.int64).reshape(-1, 3).T, np.array(matches, np.float32).reshape(-1, 2).T
     return Spans(columns[0], columns[1], columns[2], np.array(keys, np.uint64), fits[0], fits[1])
 
 
-def _near_misses(
+def _one_slip_away(
     knowledge: Knowledge, words: list[str], first: int, last: int
 ) -> Iterator[tuple[str, tuple[int, int], float, bool]]:
-    mention = " ".join(words[first : last + 1])
-    for name, similarity, partial in near_names(knowledge, mention, _NEAR_NAMES):
-        yield name, (first, last), similarity, partial
-
-    # A typo often hides where a name ends, so also look for names that the words around spell but for a slip.
+    """A typo often hides where a name ends, so look for names that the words around spell but for a slip."""
     low, high = max(0, first - _REACH), min(len(words), last + 1 + _REACH)
     edges = [
         (start, end)

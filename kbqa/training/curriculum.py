@@ -65,11 +65,12 @@ def plan(
     epochs = settings.epochs or min(8, max(3, 20_000 // (len(train) + 1)))
     spare = generate(min(count, _RANKER_QUESTIONS + 1000))
     return Curriculum(
-        encoder=generated + with_typos(train * epochs, 0.08),
+        encoder=generated + with_typos(train * epochs, 0.15 if len(train) < 20_000 else 0.08),
         alignment=(train + [example for example in generated if example.pairs])[
             : min(count + len(train), 20_000)
         ],
-        ranker=with_typos(fitting, 0.15) + _thinned(spare, len(fitting)),
+        ranker=with_typos(fitting * (1 + (len(fitting) < _RANKER_QUESTIONS)), 0.2)
+        + _thinned(spare, len(fitting)),
         calibration=calibration
         or generate.showcase(12) + [example for example in generate(min(count, 1500)) if example.pairs],
     )

@@ -15,14 +15,14 @@ from kbqa.store.variants import variants
 from kbqa.training.examples import Example, place_mention, with_typo
 from kbqa.training.grammar import FUNCTION_WORDS, NAME, TEMPLATES, WORDS, fill
 from kbqa.training.lexicon import Lexicon, Wording
-from kbqa.words import split_words
+from kbqa.words import fold, split_words
 from kbqa_data.errors import KbqaError
 
 _LONGEST_NAME = 70
 _OTHER_SHARES = {
     Kind.TWO_STEPS: 0.16,
-    Kind.TWO_CONDITIONS: 0.04,
-    Kind.YES_OR_NO: 0.035,
+    Kind.TWO_CONDITIONS: 0.06,
+    Kind.YES_OR_NO: 0.04,
     Kind.NEGATION: 0.03,
     Kind.COMPARISON: 0.03,
     Kind.COUNT: 0.025,
@@ -38,6 +38,12 @@ class Generator:
     ) -> None:
         self._knowledge, self._lexicon, self._random = knowledge, lexicon, random
         self._labelled = [example for example in labelled if example.mention]
+        asked = Counter(
+            word for example in self._labelled for word in fold(" ".join(example.around_mention())).split()
+        )
+        self._foreign_words = [
+            word for word in lexicon.foreign_words if asked[word] < 3
+        ] or lexicon.foreign_words
         directions = Counter(relation % 2 for example in labelled for _, relation in example.pairs[:1])
         backwards = max(0.1, (directions[1] + 50) / (len(labelled) + 100))
         schema = knowledge.schema
@@ -52,7 +58,7 @@ class Generator:
     def __call__(self, count: int) -> list[Example]:
         makers = [self._simple, self._foreign, *(partial(self._other, kind) for kind in _OTHER_SHARES)]
         # The more labelled questions there are, the less there is to teach about simple ones.
-        shares = [0.56 / (1 + min(2, len(self._labelled) / 5000)), 0.09, *_OTHER_SHARES.values()]
+        shares = [0.56 / (1 + min(2, len(self._labelled) / 5000)), 0.11, *_OTHER_SHARES.values()]
         examples = (make() for make in self._random.choices(makers, shares, k=count))
         return [example for example in examples if len(example.words)]
 
@@ -104,16 +110,21 @@ class Generator:
     def _foreign(self) -> Example:
         """A question about a relation that the graph lacks."""
         relation = self._relation()
-        words = re.split(r"(\w+)", self._natural() or "")
+        words = re.split(r"(\w+)", (self._chance(0.4) and self._natural()) or "")
         content = [
             place
             for place, word in enumerate(words)
             if len(word) > 2 and word.isalpha() and word.lower() not in FUNCTION_WORDS
         ]
         for place in content:
-            words[place] = self._random.choice(self._lexicon.foreign_words)
+            words[place] = self._random.choice(self._foreign_words)
         text = "".join(words) if content else self._asked(relation, foreign=True)
-        return replace(self._finish(text, relation, self._as_typed(self._name_for(relation))), foreign=True)
+        # A subject that labelled questions always ask one thing about must not settle the relation.
+        usual = (
+            self._random.choice(self._labelled) if self._chance(min(0.5, len(self._labelled) / 500)) else None
+        )
+        name = usual.words.quote(*usual.mention) if usual and usual.mention else self._name_for(relation)
+        return replace(self._finish(text, relation, self._as_typed(name)), foreign=True)
 
     def _as_typed(self, name: str) -> str:
         shorter = [text for text, _ in variants(name, Counter())]
@@ -141,12 +152,10 @@ class Generator:
     def _noun(self, relation: int) -> str:
         nouns = self._lexicon.sides[relation].nouns
         if self._chance(0.06):
-            return self._random.choice(self._lexicon.foreign_words)
+            return self._random.choice(self._foreign_words)
         noun = self._early(nouns) if nouns and self._chance(0.85) else self._random.choice(WORDS["vague"])
         # People describe what they want in words that the graph has no use for.
-        qualities = self._random.choices(
-            self._lexicon.foreign_words, k=self._chance(0.12) + self._chance(0.04)
-        )
+        qualities = self._random.choices(self._foreign_words, k=self._chance(0.12) + self._chance(0.04))
         return " ".join([*qualities, noun + "s" * (self._chance(0.35) and not noun.endswith("s"))])
 
     def _early(self, words: list[str]) -> str:
@@ -184,7 +193,7 @@ class Generator:
         # Loose words in both halves of a longer question would make it nonsense.
         wording, word = self._word(relation, 5 if nested or explicit else None)
         if foreign:
-            word = " ".join(self._random.choices(self._lexicon.foreign_words, k=1 + self._chance(0.2)))
+            word = " ".join(self._random.choices(self._foreign_words, k=1 + self._chance(0.2)))
         slots, backwards = self._slots(relation, word, wording.preposition), relation % 2
         schema = self._knowledge.schema
         many = schema.fact_counts[relation] > 4 * schema.subject_counts[relation]
@@ -214,7 +223,7 @@ class Generator:
             "other": lambda: self._name_for(random.choice([relation, relation ^ 1])),
             "thing": lambda: self._asked(second ^ 1, nested=True),
             "that": lambda: self._condition(self._following(relation ^ 1) ^ 1),
-            "any": lambda: random.choice(self._lexicon.foreign_words),
+            "any": lambda: random.choice(self._foreign_words),
             "more": lambda: random.choice(TEMPLATES["degrees"]["more"]),
             "most": lambda: random.choice(TEMPLATES["degrees"]["most"]),
         }

@@ -95,7 +95,10 @@ class Lexicon:
             }
             near_words.append([word for word in near if word not in subject_nouns and word not in answers])
         in_use = {noun for side in sides for noun in side.nouns} | set(WORDS["vague"])
-        far = nearest_relation < max(0.25, np.quantile(nearest_relation, 0.15))
+        in_use |= {
+            word for labels in knowledge.relation_names for label in labels for word in label.lower().split()
+        }
+        far = nearest_relation < max(0.25, np.quantile(nearest_relation, 0.6))
         return cls(
             _means(
                 pretrained, [[*labels, labels[0].split(" / ")[-1]] for labels in knowledge.relation_names]

@@ -18,7 +18,7 @@ from kbqa.training.trials import Lack, Trial
 from kbqa.vectors import Vectors
 
 _CLASS_SHARES = np.array([0.62, 0.14, 0.14, 0.1])
-_MOST_DECLINED = 0.03
+_MOST_DECLINED = 0.035
 """Of answerable validation questions; it leaves room for those whose fact seems to be missing."""
 _ENOUGH_FOR_A_THRESHOLD = 200
 _EVEN_ODDS = 0.5
@@ -93,7 +93,7 @@ def _fit_scorer(trials: list[Trial], vectors: Vectors | None, settings: Settings
 
 
 def _fit_gate(trials: list[Trial], rankings: list[Ranking], seed: int) -> Perceptron:
-    features, labels = [], []
+    features, labels, generated = [], [], []
     for trial, ranking in zip(trials, rankings, strict=True):
         answerable = np.array([bool(example.pairs) for example in trial.examples])
         if trial.lack is Lack.SUBJECT:
@@ -108,6 +108,10 @@ def _fit_gate(trials: list[Trial], rankings: list[Ranking], seed: int) -> Percep
         teaches &= ranking.best >= 0
         features.append(ranker.gate_features(trial.encodings, ranking)[teaches])
         labels.append(label[teaches])
-    classes = np.concatenate(labels)
-    weights = (_CLASS_SHARES / (np.bincount(classes, minlength=len(_CLASS_SHARES)) + 20))[classes]
+        generated.append(np.array([example.generated for example in trial.examples])[teaches])
+    classes, is_generated = np.concatenate(labels), np.concatenate(generated)
+    # Generated questions are looser than real ones, and would teach the gate to let too much through.
+    labelled = (~is_generated & (classes == ranker.ANSWERABLE)).sum()
+    weights = np.where(is_generated & (classes == ranker.ANSWERABLE), 50 / (50 + labelled), 1)
+    weights *= (_CLASS_SHARES / (np.bincount(classes, weights, len(_CLASS_SHARES)) + 20))[classes]
     return fit_classifier(np.concatenate(features), classes, weights, len(_CLASS_SHARES), 16, seed)
