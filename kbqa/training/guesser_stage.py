@@ -42,7 +42,7 @@ def hold_out(knowledge: Knowledge, seed: int) -> tuple[list[tuple[int, int]], Fa
     guessable = (index.starts[slots + 1] - index.starts[slots] <= _MOST_OBJECTS) & (
         knowledge.schema.literal_share[relations] <= 0.5
     )
-    count = min(_MOST_HELD, int(_HELD_SHARE * len(facts)))
+    count = min(_MOST_HELD, max(_LEAST_HELD, int(_HELD_SHARE * len(facts))), len(facts) // 6)
     pairs = list(
         zip(subjects[guessable][:count].tolist(), relations[guessable][:count].tolist(), strict=True)
     )
