@@ -6,9 +6,10 @@ from dataclasses import fields, is_dataclass
 from typing import Any
 
 _CONTROLS = {code: "�" for code in range(0xA0) if unicodedata.category(chr(code)) == "Cc"}
-_REORDERING = dict.fromkeys([*range(0x202A, 0x202F), *range(0x2066, 0x206A)], "�")
-_SAFE = _CONTROLS | _REORDERING | dict.fromkeys(map(ord, "\t\n\r"), " ")
-_ESCAPED = {code: f"\\u{code:04x}" for code in [*range(0x7F, 0xA0), *_REORDERING]}
+# Marks that reorder a line, and the surrogates that stand for undecodable bytes.
+_UNPRINTABLE = dict.fromkeys([*range(0x202A, 0x202F), *range(0x2066, 0x206A), *range(0xD800, 0xE000)], "�")
+_SAFE = _CONTROLS | _UNPRINTABLE | dict.fromkeys(map(ord, "\t\n\r"), " ")
+_ESCAPED = {code: f"\\u{code:04x}" for code in [*range(0x7F, 0xA0), *_UNPRINTABLE]}
 
 
 def printable(text: str) -> str:

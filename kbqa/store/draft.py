@@ -4,7 +4,6 @@ from collections import defaultdict
 from dataclasses import replace
 
 import numpy as np
-import pyarrow.compute as pc
 
 from kbqa.ragged import Ints
 from kbqa.store.facts import FactIndex, link_keys, pack, unpack
@@ -39,6 +38,14 @@ class Draft:
         """The data set's facts in the model's numbering. What the model lacks is created, or else is -1."""
         graph = dataset.graph
         self._positions = positions = self._knowledge.entities_with_ids(graph.entity_ids)
+        # A value's id is bare text in a file of triples, and is in quotes in RDF and plain tables.
+        values = np.flatnonzero((positions < 0) & graph.is_literal)
+        for form in ("{}", '"{}"'):
+            found = self._knowledge.entities_with_ids(
+                list(map(form.format, graph.entity_names.take(values).to_pylist()))
+            )
+            is_value = (found >= 0) & self._knowledge.is_literal[found.clip(0)]
+            positions[values[is_value]] = found[is_value]
         for entity in np.flatnonzero((positions < 0) & ~dataset.named & ~graph.is_literal).tolist():
             positions[entity] = self._bearer(graph.entity_ids[entity].as_py())
         for entity in (
@@ -147,7 +154,7 @@ class Draft:
         }
         rows = np.flatnonzero(np.isin(built.alias_entities, list(as_built)))
         for entity, alias in zip(
-            built.alias_entities[rows].tolist(), pc.take(built.alias_names, rows).to_pylist(), strict=True
+            built.alias_entities[rows].tolist(), built.alias_names.take(rows).to_pylist(), strict=True
         ):
             as_built[entity].append(alias)
         return {

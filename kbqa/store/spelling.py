@@ -54,7 +54,11 @@ class SpellingIndex:
         sizes = sizes.clip(0, (_MOST_POSTINGS - sizes.cumsum() + sizes).clip(0))
         found, shared = np.unique(self.postings[expand(starts, starts + sizes)[1]], return_counts=True)
         closeness = shared - np.abs(self.lengths[found] - len(mention)) / 8
-        return self.spellings.take(found[(-closeness).argsort(kind="stable")[:_SHORTLIST]]).to_pylist()
+        # Arrow's `take` would import pandas, which costs a cold start more than all the rest.
+        return [
+            self.spellings[row].as_py()
+            for row in found[(-closeness).argsort(kind="stable")[:_SHORTLIST]].tolist()
+        ]
 
 
 def _grams(texts: list[str]) -> tuple[Ints, Ints]:

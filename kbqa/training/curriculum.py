@@ -12,6 +12,9 @@ from kbqa.training.generation import Generator
 from kbqa.training.lexicon import Lexicon
 
 _ENOUGH_TO_HOLD_OUT = 100
+_ENOUGH_NAMES = 20_000
+_RENAMED_SHARE = 0.25
+"""Among few questions the encoder would learn the names by heart, and not where a name stands."""
 _LEAST_CALIBRATION = 30
 _RANKER_QUESTIONS = 3000
 
@@ -64,8 +67,14 @@ def plan(
     generated = generate(count)
     epochs = settings.epochs or min(8, max(3, 20_000 // (len(train) + 1)))
     spare = generate(min(count, _RANKER_QUESTIONS + 1000))
+    lessons = train * epochs
+    if is_few := len(train) < _ENOUGH_NAMES:
+        lessons = [
+            generate.renamed(example) if random.random() < _RENAMED_SHARE else example for example in lessons
+        ]
+    lessons = with_typos(lessons, 0.15 if is_few else 0.08)
     return Curriculum(
-        encoder=generated + with_typos(train * epochs, 0.15 if len(train) < 20_000 else 0.08),
+        encoder=generated + lessons,
         alignment=(train + [example for example in generated if example.pairs])[
             : min(count + len(train), 20_000)
         ],

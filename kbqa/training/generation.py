@@ -84,6 +84,14 @@ class Generator:
                 )
         return examples
 
+    def renamed(self, example: Example) -> Example:
+        """The same question about another subject of its relation."""
+        relation = example.pairs[0][1]
+        if not (example.mention and self._subjects[relation]):
+            return example
+        subject = self._random.choice(self._subjects[relation])
+        return replace(example.with_mention(self._knowledge.name(subject)), pairs=((subject, relation),))
+
     def _named_subjects(self, relation: int) -> list[int]:
         subjects = self._knowledge.schema.range_of(relation ^ 1)[0].tolist()
         wanted = max(20, 40_000 // len(self._knowledge.relation_ids))
@@ -209,13 +217,17 @@ class Generator:
         tail_acts = wording.preposition == "by" or not (wording.preposition or verb_label)
         role = "agent" if tail_acts != bool(backwards) else "patient"
         form = "verb" if self._chance(_verb_odds(wording, word)) else "noun"
-        is_setting = self._lexicon.sides[relation].question_word in ("where", "when")
-        if role == "agent" and is_setting and not nested and self._chance(0.8 if form == "verb" else 0.2):
+        asks = self._lexicon.sides[relation].question_word if role == "agent" and not nested else ""
+        if asks in ("where", "when") and self._chance(0.8 if form == "verb" else 0.2):
             form = "setting"
+        elif asks == "number" and self._chance(0.9 if form == "verb" else 0.2):
+            form = "amount"
         return fill(TEMPLATES[role][prefix + form], slots, self._random)
 
     def _other(self, kind: Kind) -> Example:
         relation, random = self._relation(), self._random
+        if kind is Kind.COUNT and self._lexicon.sides[relation].question_word == "number":
+            return self._simple()
         second = self._following(relation)
         slots = self._slots(relation, self._word(relation)[1])
         slots |= {

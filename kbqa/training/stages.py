@@ -120,6 +120,10 @@ class Stages:
         vectors = [encodings.vectors for _, encodings in encode(self.encoder, examples, "Aligning questions")]
         return np.concatenate(vectors), np.array([example.pairs[0] for example in examples])
 
+    def prepare(self) -> None:
+        """Do now the work that backbones share, so that the first is not charged for it."""
+        _ = self.trials, self.pointers, self._riddles
+
     def recipe(self, backbone: str) -> Recipe:
         graph = self.knowledge.built
         recipe = default_recipe(

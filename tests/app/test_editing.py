@@ -75,3 +75,13 @@ def test_a_failed_edit_changes_nothing(model_copy, born):
         kbqa.remove(model_copy, table(("Albert Einstein", born, "Ulm")), entities=["Nobody"])
     assert sorted(model_copy.rglob("*")) == before
     assert answers(model_copy, "where was Albert Einstein born?") == {"Ulm"}
+
+
+def test_a_value_is_the_same_in_a_plain_table_as_in_triples(model_copy):
+    row = [{"person": "Albert Einstein", "year of birth": "1879"}]
+    assert kbqa.remove(model_copy, row, options=ReadOptions(subject="person"))["facts"] == 1
+    answer = kbqa.load(model_copy).ask("In what year was Albert Einstein born?")
+    assert (answer.status, [other for other in answer.alternatives if other.status == "inferred"]) == (
+        "unanswered",
+        [],
+    )

@@ -18,6 +18,7 @@ from kbqa.training.stages import Stages, indexed
 from kbqa.training.trials import Lack
 from kbqa.words import Words
 from kbqa_embeddings import Embeddings, evaluate
+from kbqa_eval.bench.timing import seconds
 from kbqa_eval.comparison.distances import Batch, Space, choose, list_choices
 from kbqa_eval.comparison.missing import hide_half, looks_up_nothing
 from kbqa_eval.outcomes import Gold, Outcomes, as_columns, first_answer, judge, judge_choice, rightness
@@ -52,6 +53,7 @@ class Bench:
         self._train = train
         self._stages = Stages(knowledge, train, valid, settings, work)
         self._encoder = self._stages.encoder  # A failure here is every row's, so it ends the run.
+        self._shared_seconds = seconds(self._stages.prepare)
         self._encoded: dict[int, Encodings] = {}
         self._clues: Any = None
 
@@ -69,7 +71,7 @@ class Bench:
         embeddings = self._stages.embeddings(backbone)
         row = {
             "validation_accuracy": manifest.details["validation"]["accuracy"],
-            "seconds": manifest.details["stage_seconds"],
+            "seconds": manifest.details["stage_seconds"] | {"shared": self._shared_seconds},
             "device": embeddings.training.get("device") if embeddings else None,
             "link_mrr": self._link_mrr(embeddings),
             "errors": self._errors(model, outcomes),
