@@ -60,6 +60,11 @@ def arcosh(cosh: Tensor) -> Tensor:
     return _Arcosh.apply(cosh)
 
 
+def shortened(steps: Tensor) -> Tensor:
+    """At most one long. A hub sums the gradients of many examples, and would otherwise be flung away."""
+    return steps / _lengths(steps).clamp_min(1)
+
+
 def riemannian_step(tangents: Tensor, gradient: Tensor, rate: float) -> Tensor:
     """Move each point along its geodesic of steepest descent. All arguments are in tangent coordinates."""
     points, lengths = exponential(tangents), _lengths(tangents)
@@ -67,4 +72,5 @@ def riemannian_step(tangents: Tensor, gradient: Tensor, rate: float) -> Tensor:
     room = 1 - radii * radii
     radial = dot(gradient, tangents) * tangents / (lengths * lengths)
     in_ball = radial / room + (gradient - radial) * lengths / radii
-    return logarithm(mobius_add(points, exponential(-rate * room / 4 * in_ball)))
+    # From the origin, a tangent vector travels twice its length.
+    return logarithm(mobius_add(points, exponential(shortened(-rate * room / 2 * in_ball) / 2)))

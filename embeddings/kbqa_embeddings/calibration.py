@@ -17,7 +17,7 @@ MOST_EXAMPLES = 3000
 
 
 def evidence(embeddings: Embeddings, facts: Facts) -> np.ndarray:
-    """(n, 4): the scores of the tail and of the head, then the log of each one's share among all entities."""
+    """(n, 4): the scores of tail and head, then the log of each one's share among all entities."""
     heads, relations, tails = directed(facts).T
     entity_count = len(embeddings.entity_rows)
     rivals = np.arange(0, entity_count, -(-entity_count // MOST_RIVALS))
@@ -30,7 +30,7 @@ def evidence(embeddings: Embeddings, facts: Facts) -> np.ndarray:
 
 
 def plausible_falsehoods(true: Facts, known: Facts, entity_count: int, seed: int = 0) -> Facts:
-    """For each fact, one that the graph lacks: an end is swapped for an entity that has that role elsewhere."""
+    """Facts that the graph lacks, made by swapping an end for an entity that has that role elsewhere."""
     random = np.random.default_rng(seed)
     by_relation = np.argsort(known[:, 1], kind="stable")
     starts, stops = np.searchsorted(known[by_relation, 1], [true[:, 1], true[:, 1] + 1])

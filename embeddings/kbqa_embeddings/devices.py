@@ -15,7 +15,7 @@ def choose_device(name: str = "auto") -> torch.device:
         raise KbqaError(f"Unknown device {name!r}. Choose from: auto, cpu, cuda, cuda:N.")
     if name == "cpu" or (name == "auto" and not torch.cuda.is_available()):
         return torch.device("cpu")
-    index = int(name.partition(":")[2] or os.environ.get("LOCAL_RANK", 0))
+    index = int(name.partition(":")[2] or os.environ.get("LOCAL_RANK", "0"))
     if index >= torch.cuda.device_count():
         raise KbqaError(
             f"There is no CUDA device {index}: torch sees {torch.cuda.device_count()}. Use --device cpu."

@@ -9,7 +9,7 @@ Positions = NDArray[np.int64]
 
 
 def directed(facts: Facts, examples: Positions | None = None) -> Positions:
-    """(..., 3). Example 2i is fact i read forwards and 2i + 1 is it read backwards; by default, all of them."""
+    """(..., 3). Example 2i is fact i read forwards, and 2i + 1 backwards. By default, all of them."""
     if examples is None:
         examples = np.arange(2 * len(facts))
     chosen = facts[examples >> 1].astype(np.int64)

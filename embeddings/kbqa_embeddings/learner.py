@@ -28,16 +28,16 @@ class Learner:
         self.recipe, self.device = recipe, device
         self.backbone = backbone = make_backbone(recipe).to(device)
 
-        def table(count: int, width: int, rate: float) -> Table:
+        def table(count: int, width: int, optimizer: str, rate: float) -> Table:
             rows = torch.randn(count, width).mul_(recipe.initial_scale).to(device)
-            return Table(rows, recipe.optimizer, rate, backbone.ball_width)
+            return Table(rows, optimizer, rate, backbone.ball_width)
 
-        self.entities = table(entity_count, backbone.entity_width, recipe.learning_rate)
-        self.relations = table(2 * relation_count, backbone.relation_width, recipe.relation_rate)
-        # Shared weights sum the gradients of a whole batch, which plain SGD takes badly.
+        # Relations and shared weights sum the gradients of many examples, which plain SGD takes badly.
         optimizer = "adam" if recipe.optimizer == "adam" else "adagrad"
+        self.entities = table(entity_count, backbone.entity_width, recipe.optimizer, recipe.learning_rate)
+        self.relations = table(2 * relation_count, backbone.relation_width, optimizer, recipe.relation_rate)
         self._shared = {
-            name: Table(weight.detach(), optimizer, recipe.shared_rate)
+            name: Table(weight.detach(), optimizer, recipe.shared_rate / weight[0].numel() ** 0.5)
             for name, weight in backbone.named_parameters()
         }
 
@@ -89,7 +89,7 @@ class Learner:
         gradients = list(
             torch.autograd.grad(outputs, [entity_rows, relation_rows, *backbone.parameters()], slopes)
         )
-        self._penalise(entity_rows.detach(), batch.ends.flatten(), 1, recipe.dura, gradients[0])
+        self._penalise(entity_rows.detach(), batch.ends[..., :2].flatten(), 1, recipe.dura, gradients[0])
         self._penalise(relation_rows.detach(), batch.group_relations, size, 0, gradients[1])
         return gradients
 

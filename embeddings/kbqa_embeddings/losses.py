@@ -13,7 +13,7 @@ from kbqa_embeddings.recipe import Recipe
 
 
 def _add_at_tails(gradient: Tensor, batch: Batch, amounts: Tensor) -> Tensor:
-    tails = batch.ends[..., 1:]
+    tails = batch.ends[..., 1:2]
     return gradient.scatter_(-1, tails, gradient.gather(-1, tails) + amounts)
 
 
@@ -24,8 +24,10 @@ def _shares(batch: Batch, scores: Tensor) -> Tensor:
 def softmax(scores: Tensor, batch: Batch, recipe: Recipe) -> Tensor:
     """Cross-entropy over all entities, estimated from the candidates."""
     logits = scores + batch.log_weights.to(scores.dtype)
-    # An example's own head and tail are always candidates, so each stands only for itself.
-    gradient = logits.scatter_(-1, batch.ends, scores.gather(-1, batch.ends)).softmax(-1)
+    # An example's own entities were not drawn by chance, so each stands only for itself.
+    own = scores.gather(-1, batch.ends)
+    own[..., 0] += batch.head_offsets.where(batch.ends[..., 0] != batch.ends[..., 1], 0)
+    gradient = logits.scatter_(-1, batch.ends, own).softmax(-1)
     if recipe.label_smoothing:
         gradient.sub_(_shares(batch, scores), alpha=recipe.label_smoothing)
     return _add_at_tails(gradient, batch, scores.new_full((), recipe.label_smoothing - 1))
@@ -33,14 +35,14 @@ def softmax(scores: Tensor, batch: Batch, recipe: Recipe) -> Tensor:
 
 def margin(scores: Tensor, batch: Batch, recipe: Recipe) -> Tensor:
     """The mean over negatives of max(0, margin − positive + negative)."""
-    bar = scores.gather(-1, batch.ends[..., 1:]) - recipe.margin
+    bar = scores.gather(-1, batch.ends[..., 1:2]) - recipe.margin
     gradient = (scores - bar).sign_().relu_().mul_(_shares(batch, scores))
     return _add_at_tails(gradient, batch, -gradient.sum(-1, keepdim=True))
 
 
 def adversarial(logits: Tensor, batch: Batch, recipe: Recipe) -> Tensor:
     """Logistic loss, with negatives weighted by a softmax of their own scores (Sun et al. 2019)."""
-    tails = batch.ends[..., 1:]
+    tails = batch.ends[..., 1:2]
     hardness = torch.add(batch.log_weights.to(logits.dtype), logits, alpha=recipe.adversarial_temperature)
     weights = hardness.scatter_(-1, tails, torch.finfo(logits.dtype).min).softmax(-1)
     smoothing = recipe.label_smoothing
@@ -50,7 +52,6 @@ def adversarial(logits: Tensor, batch: Batch, recipe: Recipe) -> Tensor:
 
 def binary(logits: Tensor, batch: Batch, recipe: Recipe) -> Tensor:
     """One-to-all: a logistic loss for every entity, with all known tails of the pair as positives."""
-    assert batch.answers is not None
     count = logits.shape[-1]
     # Odds start at one in `count`. From even odds, the first steps would swamp an optimiser's statistics.
     gradient = (logits - math.log(count)).sigmoid_().sub_(recipe.label_smoothing / count)

@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor
 
-from kbqa_embeddings.ball import riemannian_step
+from kbqa_embeddings.ball import riemannian_step, shortened
 
 TINY = 1e-20
 ADAM_DECAYS = (0.9, 0.999)
@@ -31,9 +31,11 @@ class Table:
             squares = state["squares"].mul_(second).addcmul_(gradient, gradient, value=1 - second)
             gradient = squares.add(TINY).rsqrt_().mul_(state["momentum"].lerp_(gradient, 1 - first))
             rate *= (1 - second ** (step + 1)) ** 0.5 / (1 - first ** (step + 1))
-        elif self._ball_width:
-            points, slopes = self.weights[ids, : self._ball_width], gradient[:, : self._ball_width]
-            slopes.copy_((points - riemannian_step(points, slopes, rate)) / max(rate, 1e-30))
+        else:
+            width = self._ball_width
+            points = self.weights[ids, :width]
+            in_ball = points - riemannian_step(points, gradient[:, :width], rate)
+            gradient, rate = torch.cat([in_ball, shortened(rate * gradient[:, width:])], 1), 1
         if ids is None:
             self.weights.sub_(gradient, alpha=rate)
             return

@@ -43,7 +43,7 @@ class Scores:
         self._device = choose_device(device)
         self._backbone = embeddings.scorer().to(self._device)
         self._entities, self._relations = (
-            torch.from_numpy(np.require(rows, np.float32, "CW")).to(self._device)
+            torch.from_numpy(np.require(rows, np.float32, ["C", "W"])).to(self._device)
             for rows in (embeddings.entity_rows, embeddings.relation_rows)
         )
         self._keys = self._backbone.keys(self._entities if among is None else self._entities[among])
@@ -52,7 +52,8 @@ class Scores:
         """Positions of some pairs, with their (pairs, candidates) scores, until all are covered."""
         size = int(np.clip(BLOCK_SCORES // len(self._keys), 16, 1024))
         order = np.argsort(relations, kind="stable")
-        edges = np.flatnonzero(np.diff(relations[order])) + 1 if self._backbone.scores_by_relation else []
+        changes = np.flatnonzero(np.diff(relations[order])) + 1
+        edges = changes.tolist() if self._backbone.scores_by_relation else []
         for start, stop in pairwise([0, *edges, len(order)]):
             for first in range(start, stop, size):
                 pairs = order[first : min(first + size, stop)]

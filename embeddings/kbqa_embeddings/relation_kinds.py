@@ -1,4 +1,4 @@
-"""Ranking quality by kind of relation."""
+"""Kinds of relation, and ranking quality by kind."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,17 +11,21 @@ MANY = 1.5
 MOSTLY = 0.5
 
 
+def symmetric_relations(facts: Facts, relation_count: int) -> NDArray[np.bool_]:
+    mirrored = are_among(facts[:, ::-1], facts) & (facts[:, 0] != facts[:, 2])
+    counts = np.bincount(facts[:, 1], minlength=relation_count)
+    return np.bincount(facts[:, 1], mirrored, relation_count) > MOSTLY * counts
+
+
 def relation_kinds(facts: Facts, relation_count: int) -> dict[str, NDArray[np.bool_]]:
     """A mask over relations for each kind. A symmetric relation also belongs to one of the other four."""
     many_tails, many_heads = (tails_and_heads_per_pair(facts, relation_count) >= MANY).T
-    mirrored = are_among(facts[:, ::-1], facts) & (facts[:, 0] != facts[:, 2])
-    counts = np.bincount(facts[:, 1], minlength=relation_count)
     return {
         "one-to-one": ~many_heads & ~many_tails,
         "one-to-many": ~many_heads & many_tails,
         "many-to-one": many_heads & ~many_tails,
         "many-to-many": many_heads & many_tails,
-        "symmetric": np.bincount(facts[:, 1], mirrored, relation_count) > MOSTLY * counts,
+        "symmetric": symmetric_relations(facts, relation_count),
     }
 
 

@@ -69,7 +69,10 @@ class Run:
 
     def _done(self) -> float:
         """The share of the run that is over, by whichever of steps and minutes will end it."""
-        return max(self._standing.steps / max(self._total_steps, 1), self._standing.seconds / self._limit)
+        steps, seconds = self._standing.steps, self._standing.seconds
+        # Two rounds to spare, so that the last one ends within the limit.
+        spare = 2 * ROUND_STEPS * seconds / max(steps, 1)
+        return max(steps / max(self._total_steps, 1), (seconds + spare) / self._limit)
 
     def _cooling(self) -> float:
         return min(1.0, (1 - self._done()) / max(self._learner.recipe.cooldown, 1e-9))
@@ -107,7 +110,7 @@ class Run:
     def _reason_to_stop(self) -> str | None:
         if self._standing.steps >= self._total_steps:
             return "epochs"
-        if self._standing.seconds >= self._limit:
+        if self._done() >= 1:
             return "minutes"
         return "early" if 0 < self._learner.recipe.patience <= self._standing.checks_without_gain else None
 
@@ -178,7 +181,7 @@ def train(
     device: str = "auto",
     checkpoint: Path | None = None,
 ) -> Embeddings:
-    """Train for the recipe's epochs, or for `minutes` if that is sooner, resuming from the `checkpoint` folder.
+    """Train for the recipe's epochs, or for `minutes` if that is sooner. A `checkpoint` folder resumes.
 
     With validation facts and a recipe with patience, the result is the state that ranked them best.
     """

@@ -77,8 +77,9 @@ def embed(
         print_json({"run": output, **report})
     elif report:
         epochs, seconds = report["training"]["epochs"], report["train_seconds"]
-        summary = f"Trained {report['backbone']} for {epochs:g} epochs in {seconds:.0f} s, and saved it in {output}."
-        print_lines(summary, *(_test_lines(report["test"]) if report["test"] else []))
+        summary = f"Saved {output}: {report['backbone']}, {epochs:g} epochs in {seconds:.0f} s."
+        checked = [f"Validation MRR {report['valid']['mrr']:.4f}"] if report["valid"] else []
+        print_lines(summary, *checked, *(_test_lines(report["test"]) if report["test"] else []))
 
 
 def _test_lines(test: dict[str, Any]) -> list[str]:

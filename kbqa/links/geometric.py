@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 def to_geometric(graph: Graph, embeddings: Embeddings | None = None) -> "Data":
-    """`edge_index` and `edge_type` as its knowledge-graph models expect; the labels; entity vectors as `x`."""
+    """`edge_index` and `edge_type` as its knowledge-graph models expect, labels, and vectors as `x`."""
     from torch_geometric.data import Data
 
     facts = torch.from_numpy(graph.facts.astype(np.int64))
@@ -36,7 +36,7 @@ def to_geometric(graph: Graph, embeddings: Embeddings | None = None) -> "Data":
 
 
 def from_geometric(data: "Data") -> Graph:
-    """The inverse of `to_geometric`. Only `edge_index` is needed; without labels, positions become the ids."""
+    """The inverse of `to_geometric`. Only `edge_index` is needed; without labels, positions are the ids."""
     if getattr(data, "edge_index", None) is None or data.num_edges == 0:
         raise KbqaError(
             "This Data has no edges. Set edge_index; for HeteroData, call to_homogeneous() first."

@@ -40,7 +40,7 @@ class Lookup:
         return self._names.to_pylist() + self._ids.to_pylist()
 
     def find(self, text: str) -> int:
-        """An id wins over a name, and a name as written over one that differs in case, accents or punctuation."""
+        """An id wins, then a name as written, then one that differs in case, accents or punctuation."""
         if not text.strip() or len(text) > LONGEST_QUESTION:
             raise KbqaError(f"Give the {self._kind}'s name or id, in 1 to {LONGEST_QUESTION} characters.")
         text = text.encode(errors="replace").decode()

@@ -87,7 +87,7 @@ class Links:
         tail: str | None = None,
         limit: int = 10,
     ) -> Ranking | Verdict:
-        """Given two parts of a fact by name or id, rank the third. Given all three, say whether it is true."""
+        """Given two parts of a fact by name or id, rank the third. Given all three, judge the fact."""
         texts = (head, relation, tail)
         if texts.count(None) > 1:
             raise KbqaError(

@@ -32,6 +32,7 @@ from kbqa_embeddings.relation_kinds import mrr_by_kind
 
 Location = str | PathLike[str]
 FORMAT_VERSION = 1
+VALID_SAMPLE = 5000
 MOST_EXTENSION = 30
 """A time limit lets the default recipe's epochs grow by up to this factor."""
 
@@ -114,6 +115,7 @@ def _publish(
         "training": embeddings.training,
         "recipe": asdict(embeddings.recipe),
         "seed": seed,
+        "valid": _valid_results(dataset, embeddings, device),
         "test": _test_results(dataset, embeddings, calibration, device),
     }
     parts = {"graph": writer.new_part(), "embeddings": writer.new_part(), "calibration": writer.new_part()}
@@ -125,14 +127,25 @@ def _publish(
     return report
 
 
+def _valid_results(dataset: Dataset, embeddings: Embeddings, device: str) -> dict[str, float] | None:
+    """The figures to choose settings by."""
+    if not len(dataset.splits.get("valid", ())):
+        return None
+    sample = np.random.default_rng(0).permutation(dataset.splits["valid"])[:VALID_SAMPLE]
+    return evaluate(embeddings, sample, dataset.graph.facts, device).metrics
+
+
 def _test_results(
     dataset: Dataset, embeddings: Embeddings, calibration: Calibration, device: str
 ) -> dict[str, Any] | None:
-    test, false = dataset.splits.get("test", ()), dataset.negatives.get("test", ())
+    none = dataset.graph.facts[:0]
+    test, false = dataset.splits.get("test", none), dataset.negatives.get("test", none)
     if not len(test):
         return None
     evaluation = evaluate(embeddings, test, dataset.graph.facts, device)
-    results = evaluation.metrics | {"by_kind": mrr_by_kind(evaluation.ranks, test, dataset.graph.facts)}
+    results: dict[str, Any] = evaluation.metrics | {
+        "by_kind": mrr_by_kind(evaluation.ranks, test, dataset.graph.facts)
+    }
     if len(false):
         probabilities = calibration.probabilities(embeddings, np.concatenate([test, false]))
         labels = np.arange(len(probabilities)) < len(test)

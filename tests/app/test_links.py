@@ -19,7 +19,7 @@ QUICK = {"dimension": 32, "epochs": 30, "batch_size": 64}
 
 @pytest.fixture(scope="module")
 def source(tmp_path_factory):
-    """100 people in 20 families; each family has one town and one club, and some of those facts are hidden."""
+    """100 people in 20 families, each with one town and one club. Some of those facts are hidden."""
     folder = tmp_path_factory.mktemp("families")
     kin = [f"p{a}\tsibling_of\tp{b}" for a in range(100) for b in range(100) if a != b and a // 5 == b // 5]
     towns = [f"p{person}\tlives_in\ttown{person // 5}" for person in range(100)]
@@ -160,7 +160,7 @@ def test_bare_data_can_be_embedded(tmp_path):
 
 
 def test_a_diverging_run_is_kept_but_replaces_no_finished_one(source, run, links, tmp_path):
-    wild = QUICK | {"optimizer": "riemannian", "learning_rate": 50, "relation_rate": 50}
+    wild = QUICK | {"learning_rate": 1e30}
     for folder, message in ((tmp_path, "last good state is in"), (run, "as it was")):
         with pytest.raises(Diverged, match=message):
             embed(source, folder, **wild)

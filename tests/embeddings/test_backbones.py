@@ -11,7 +11,6 @@ from scipy.signal import correlate2d
 
 from kbqa_data.errors import KbqaError
 from kbqa_embeddings import BACKBONE_NAMES, Embeddings, check_backbone, default_recipe, evaluate, train
-from kbqa_embeddings.backbones import poincare
 from kbqa_embeddings.backbones.transr import MATRIX_SCALE
 
 D, K = 12, 5
@@ -41,18 +40,18 @@ def as_complex(row):
 
 
 def hidden_layer(features, t, w):
-    x = w["projection.weight"] @ features - w["normalisation.running_mean"]
-    x = (
-        x / np.sqrt(w["normalisation.running_var"] + 1e-5) * w["normalisation.weight"]
-        + w["normalisation.bias"]
-    )
-    return np.maximum(x, 0) @ t[:D] + t[D]
+    def normalised(x, layer):
+        standard = (x - w[f"{layer}.running_mean"]) / np.sqrt(w[f"{layer}.running_var"] + 1e-5)
+        return standard * w[f"{layer}.weight"] + w[f"{layer}.bias"]
+
+    hidden = np.maximum(normalised(w["projection"] @ features, "normalisation"), 0)
+    return normalised(hidden, "centring") @ t[:D] + t[D]
 
 
 def conve(h, r, t, w):
     image = np.vstack([h[:D].reshape(3, 4), r.reshape(3, 4)])
-    maps = np.stack([correlate2d(image, kernel[0], "valid") for kernel in w["convolution.weight"]], -1)
-    return hidden_layer(np.maximum(maps + w["convolution.bias"], 0).ravel(), t, w)
+    maps = np.stack([correlate2d(image, kernel, "valid") for kernel in w["kernels"]], -1)
+    return hidden_layer(np.maximum(maps + w["biases"], 0).ravel(), t, w)
 
 
 def hyper(h, r, t, w):
@@ -68,7 +67,7 @@ def extended_ball(h, r, t, w):
     size = len(r) - D
     head, shift, tail = (np.tanh(norm(v)) * v / norm(v) for v in (h[:size] * (1 + r[D:]), r[:size], t[:size]))
     radius = 2 * np.arctanh(norm(mobius(head, -mobius(shift, tail))))
-    angle = (1 - np.cos(poincare.ANGLE_SCALE * (h + r[:D] - t)[size:])).sum()
+    angle = (1 - np.cos(np.pi * (h + r[:D] - t)[size:])).sum()
     return -(np.exp(w["log_alpha"][0]) * radius + np.exp(w["log_beta"][0]) * angle)
 
 

@@ -23,7 +23,7 @@ def batches_of(families, **settings):
 
 
 def examples_of(batch):
-    heads, tails = batch.entities[batch.ends].unbind(-1)
+    heads, tails = batch.entities[batch.ends[..., :2]].unbind(-1)
     relations = batch.relations[batch.group_relations][:, None].expand_as(heads)
     return torch.stack([heads, relations, tails], -1).view(-1, 3)
 
@@ -34,6 +34,8 @@ def textbook(scores, batch, recipe, families):
     drawn = torch.repeat_interleave(batch.log_weights.exp().round().long().flatten())
     negative = scores[:, drawn]
     if recipe.loss == "softmax":
+        penalties = functional.one_hot(batch.ends[:, 0, 0], 84) * recipe.head_penalty
+        scores = scores + penalties
         return functional.cross_entropy(
             scores, tails, reduction="sum", label_smoothing=recipe.label_smoothing
         )
@@ -55,6 +57,7 @@ def textbook(scores, batch, recipe, families):
     "settings",
     [
         {"loss": "softmax"},
+        {"loss": "softmax", "head_penalty": 2},
         {"loss": "softmax", "label_smoothing": 0.1},
         {"loss": "margin", "negatives": 25, "margin": 1},
         {"loss": "adversarial", "negatives": 25, "margin": 1, "adversarial_temperature": 0.5},
@@ -106,6 +109,24 @@ def test_candidate_weights_add_up_to_the_number_of_entities(families):
     assert np.mean(totals) == pytest.approx(84, rel=0.05)
 
 
+def test_symmetric_relations_get_their_own_head_penalty():
+    facts = np.array([(0, 0, 1), (1, 0, 0), (0, 1, 2)], np.int32)
+    recipe = Recipe("transe", batch_size=6, head_penalty=4, symmetric_head_penalty=-30)
+    batch = Batches(facts, 3, 2, recipe, seed=0).at(0, ALL, CPU)
+    offsets = zip(examples_of(batch)[:, 1].tolist(), batch.head_offsets.flatten().tolist(), strict=True)
+    assert dict(offsets) == {0: -30, 1: -30, 2: 4, 3: 4}
+
+
+def test_rival_neighbours_are_linked_to_the_head_by_another_relation(families):
+    batch = batches_of(families, negatives=4, neighbours=3)[0].at(0, ALL, CPU)
+    known, rivals = directed(families[0]).tolist(), batch.entities[batch.ends[:, 0, 2:]].tolist()
+    found = 0
+    for (head, relation, tail), drawn in zip(examples_of(batch).tolist(), rivals, strict=True):
+        assert set(drawn) - {tail} <= {t for h, r, t in known if h == head and r // 2 != relation // 2}
+        found += len(set(drawn) - {tail})
+    assert found > 5
+
+
 def test_bernoulli_sampling_mostly_replaces_the_one_side(families):
     batches, _ = batches_of(families, sampling="bernoulli")
     relations = torch.cat([examples_of(batches.at(step, ALL, CPU))[:, 1] for step in range(200)])
@@ -140,6 +161,12 @@ def test_a_riemannian_step_moves_along_the_geodesic_by_the_rate():
     table = Table(point.detach().clone(), "riemannian", 0.3, ball_width=2)
     table.update(torch.tensor([0]), point.grad, 0, 1.0)
     assert distance(table.weights, goal).item() == pytest.approx(before.item() - 0.3)
+
+
+def test_a_riemannian_step_is_never_longer_than_one():
+    table = Table(torch.zeros(1, 4), "riemannian", 1.0, ball_width=2)
+    table.update(torch.tensor([0]), torch.tensor([[300.0, 400, 0, 50]]), 0, 1.0)
+    torch.testing.assert_close(table.weights, torch.tensor([[-0.3, -0.4, 0, -1]]))
 
 
 def test_dropout_keeps_the_mean():

@@ -33,12 +33,15 @@ def conve(h, r, t, ours):
         output_channels=3, embedding_height=3, embedding_width=4, embedding_dim=D
     ).eval()
     (convolution,) = (layer for layer in theirs.hr2d if isinstance(layer, torch.nn.Conv2d))
-    convolution.load_state_dict(ours.convolution.state_dict())
+    convolution.load_state_dict({"weight": ours.kernels.unsqueeze(1), "bias": ours.biases})
     linear, _, normalisation, _ = theirs.hr1d
-    linear.weight.data = ours.projection.weight.view(D, -1, 3).transpose(1, 2).flatten(1)
+    linear.weight.data = ours.projection.view(D, -1, 3).transpose(1, 2).flatten(1)
     linear.bias.data.zero_()
     normalisation.load_state_dict(ours.normalisation.state_dict())
-    return theirs(h[:, :D], r, (t[:, :D], t[:, D]))
+    # Our last batch norm is an affine map, which folds into the tail's vector and bias.
+    shift = ours.centring(torch.zeros(1, D))
+    gain = ours.centring(torch.ones(1, D)) - shift
+    return theirs(h[:, :D], r, (t[:, :D] * gain, t[:, D] + t[:, :D] @ shift[0]))
 
 
 def tucker(h, r, t, ours):

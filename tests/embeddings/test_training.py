@@ -46,14 +46,14 @@ def trained(families, backbone="complex", settings=None, **arguments):
         {"loss": "margin", "sampling": "bernoulli"},
         {"loss": "adversarial"},
         {"loss": "binary", "label_smoothing": 0.1, "epochs": 40},
-        {"optimizer": "adam", "learning_rate": 0.03, "relation_rate": 0.03, "dropout": 0.1},
+        {"optimizer": "adam", "learning_rate": 0.05, "relation_rate": 0.05, "dropout": 0.1},
         {"optimizer": "riemannian", "learning_rate": 0.1, "relation_rate": 0.02, "initial_scale": 0.2},
     ],
     ids=lambda settings: next(iter(settings.values())),
 )
 def test_options_work_whatever_the_backbone(families, backbone, settings):
     facts, hidden, *_ = families
-    embeddings = trained(families, backbone, {"epochs": 20} | settings)
+    embeddings = trained(families, backbone, {"epochs": 20, "n3": 0.01, "dura": 0} | settings)
     assert evaluate(embeddings, hidden, np.concatenate([facts, hidden])).mrr > 0.35  # Chance is 0.06.
 
 
@@ -109,7 +109,7 @@ def test_minutes_end_a_run(families):
 
 def test_a_diverging_run_stops_with_its_last_good_state(families):
     with pytest.raises(Diverged, match="Lower learning_rate") as caught:
-        trained(families, settings={"optimizer": "riemannian", "learning_rate": 50, "relation_rate": 50})
+        trained(families, settings={"learning_rate": 1e30})
     assert np.abs(caught.value.last_good.entity_rows).max() < 1
 
 

@@ -18,7 +18,7 @@ class Backbone(nn.Module):
     is_distance: ClassVar[bool] = False
     """Scores are never positive, so the logistic losses add the margin to them."""
     scores_by_relation: ClassVar[bool] = False
-    """`score` has work to do for each relation, so ranking keeps a relation's queries together."""
+    """`score` has much to do for each relation, so ranking keeps a relation's queries together."""
     needs_float32: ClassVar[bool] = False
 
     def __init__(self, recipe: Recipe) -> None:
@@ -71,7 +71,7 @@ def with_one(vectors: Tensor) -> Tensor:
 
 
 def drop(values: Tensor, rate: float) -> Tensor:
-    """Dropout in steps of 1/256. Torch's own draws a number for each value, at ten times the cost on a CPU."""
+    """Dropout in steps of 1/256. Torch's own draws a whole number for each value, which is slow on a CPU."""
     threshold = min(round(rate * 256), 255)
     if threshold == 0:
         return values

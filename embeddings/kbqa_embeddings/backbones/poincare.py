@@ -3,7 +3,7 @@
 d_radius = 2 artanh ‖(R ⊗ h) ⊕ −(r ⊕ t)‖ and d_angle = Σ 1 − cos(θh + θr − θt).
 """
 
-import os
+import math
 
 import torch
 from torch import Tensor, nn
@@ -12,22 +12,22 @@ from kbqa_embeddings import ball
 from kbqa_embeddings.backbones.base import Backbone, products, with_one
 from kbqa_embeddings.recipe import Recipe
 
-ANGLE_SHARE = float(os.environ.get("AS", 0.5))
-ANGLE_SCALE = float(os.environ.get("AC", 4))
-
 
 class Poincare(Backbone):
-    """A row is a point's tangent vector, then the angles. A relation's goes on with R's diagonal less one."""
+    """A row is a point's tangent vector, then angles in half turns.
+
+    A relation's row goes on with R's diagonal less one.
+    """
 
     is_distance = needs_float32 = True
 
     def __init__(self, recipe: Recipe) -> None:
         super().__init__(recipe)
-        self.angles = max(1, int(self.dimension * ANGLE_SHARE))
+        self.angles = max(1, int(self.dimension * recipe.angle_share))
         self.ball_width = self.dimension - self.angles
         self.relation_width = self.dimension + self.ball_width
         self.log_alpha = nn.Parameter(torch.tensor([1.0]))
-        self.log_beta = nn.Parameter(torch.tensor([16 / self.angles]).log())
+        self.log_beta = nn.Parameter(torch.tensor([min(1, 16 / self.angles)]).log())
 
     def query(self, heads: Tensor, relations: Tensor) -> Tensor:
         points, angles = heads.split([self.ball_width, self.angles], -1)
@@ -38,7 +38,7 @@ class Poincare(Backbone):
 
     def keys(self, tails: Tensor) -> Tensor:
         points, angles = tails.split([self.ball_width, self.angles], -1)
-        angles = angles * ANGLE_SCALE
+        angles = angles * math.pi
         return with_one(torch.cat([*ball.on_hyperboloid(points), angles.cos(), angles.sin()], -1))
 
     def score(self, queries: Tensor, relations: Tensor, keys: Tensor) -> Tensor:

@@ -12,7 +12,7 @@ from kbqa_embeddings.recipe import Recipe
 class TransD(Backbone):
     """Each row is a vector, then its projection vector."""
 
-    is_distance = scores_by_relation = True
+    is_distance = True
 
     def __init__(self, recipe: Recipe) -> None:
         super().__init__(recipe)

@@ -22,8 +22,8 @@ class TransE(Backbone):
         return tails if self.norm == 1 else with_one(torch.cat([tails, -0.5 * dot(tails, tails)], -1))
 
     def score(self, queries: Tensor, relations: Tensor, keys: Tensor) -> Tensor:
-        if self.norm == 1:
-            # Left to its default mode, the ONNX exporter turns this into L2.
-            distances = torch.cdist(queries.flatten(0, 1), keys, 1, "donot_use_mm_for_euclid_dist")
-            return -distances.view(*queries.shape[:2], -1)
-        return negative_root(negative_squares(queries, with_one(queries), keys))
+        if self.norm == 2:
+            return negative_root(negative_squares(queries, with_one(queries), keys))
+        if torch.jit.is_tracing():  # The ONNX exporter turns every cdist into L2.
+            return -(queries.unsqueeze(2) - keys).abs().sum(-1)
+        return -torch.cdist(queries.flatten(0, 1), keys, p=1).view(*queries.shape[:2], -1)

@@ -12,7 +12,7 @@ from kbqa_embeddings.recipe import Recipe
 class TransH(Backbone):
     """A relation's row is its translation, then the normal of its hyperplane."""
 
-    is_distance = scores_by_relation = True
+    is_distance = True
 
     def __init__(self, recipe: Recipe) -> None:
         super().__init__(recipe)

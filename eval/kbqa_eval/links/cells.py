@@ -16,7 +16,7 @@ from kbqa_eval.links.records import Record, remembered
 def measure_cells(
     source: str, backbones: Iterable[str], results: Path, seed: int = 0, device: str = "auto"
 ) -> list[Record]:
-    """One record for each backbone, kept in `results`/cells. A set without a recipe of its name gets the defaults."""
+    """A record for each backbone, kept in `results`/cells. A set with no recipe of its name gets defaults."""
     backbones = [check_backbone(backbone) for backbone in backbones]
     name, dataset = Path(source).resolve().name.lower(), read_dataset(source)
     if not {"train", "test"} <= set(dataset.splits):
@@ -30,7 +30,7 @@ def measure_cells(
         report = embed(source, run, seed=seed, device=device, **settings)
         assert report is not None
         shutil.rmtree(run)
-        return {key: report[key] for key in ("parameters", "training", "test")}
+        return {key: report[key] for key in ("parameters", "training", "valid", "test")}
 
     records = []
     for backbone in backbones:

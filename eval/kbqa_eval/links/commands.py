@@ -64,7 +64,7 @@ def peers(
     page: Page = None,
     json: Json = False,
 ) -> None:
-    """Race PyKEEN, TorchKGE and PyTorch-BigGraph on one thread. Needs the `peers` extra, and about an hour."""
+    """Race PyKEEN, TorchKGE and PyTorch-BigGraph on one thread. Needs the `peers` extra and an hour."""
     from kbqa_eval.links.peers.rivals import RACED_BACKBONES, Rules
     from kbqa_eval.links.race import race
     from kbqa_eval.links.tables import race_markdown

@@ -17,7 +17,7 @@ MODELS = {
     "complex": models.ComplExModel,
 }
 SETTINGS = {"batch_size": 4096, "negatives": 1, "margin": 0.5, "adam_rate": 0.002, "ranking_batch": 2}
-EXCEPTIONS = {
+EXCEPTIONS: dict[str, dict[str, float]] = {
     "transr": {"batch_size": 512},
     "distmult": {"adam_rate": 0.01},
     "complex": {"adam_rate": 0.005, "margin": 1.0},
