@@ -20,7 +20,7 @@ FEATURES = (
     *("mention", "mention_probability", "mention_gap", "words", "letters", "overlapped"),
     *("left_out", "taken_in", "capitals_left_out", "slips", "one_slip", "letters_gap"),
     *("similarity", "inexact", "partial", "alias", "unqualified", "shortened", "namesakes", "literal"),
-    *("verbatim", "verbatim_but_case", "name_covered", "linked", "degree"),
+    *("verbatim", "verbatim_but_case", "name_covered", "supported", "degree"),
     *("relation", "relation_probability", "relation_gap", "either_direction", "label_similarity"),
     *(
         "label_covered",
@@ -34,6 +34,8 @@ FEATURES = (
         "popularity",
     ),
 )
+PRIOR_WEIGHTS = {"supported": 2.0}
+"""The rest of a question backs a namesake too seldom, in most graphs, for the weight to be learnt from nothing."""
 DEGREE_FEATURES = ("degree", "fact_share")
 
 
@@ -126,7 +128,7 @@ class Reader:
                 )
             ],
             np.float32,
-        ).reshape(-1, 5)
+        ).reshape(-1, 6)
         count, letters = len(found.entity), spelling[:, 0]
         slips = (letters * (1 - found.similarity)).round()
         matched = letters - 3 * slips
@@ -158,8 +160,8 @@ class Reader:
             found.form == Form.SHORTENED,
             np.log(found.namesakes),
             self._knowledge.is_literal[found.entity],
-            *spelling[:, 2:].T,
-            np.bincount(some[context], linked, count) > 0,
+            *spelling[:, 2:5].T,
+            np.bincount(some[context], linked, count) + spelling[:, 5] > 0,
             np.log1p(degrees),
         )
         return np.array(features, np.float32)
@@ -171,6 +173,12 @@ class Reader:
         words, name = encodings.words[question], self._knowledge.name(entity)
         name_words = fold(name).split()
         covered = sum(word in words.folded for word in name_words) / max(len(name_words), 1)
+        elsewhere = words.folded[:first] + words.folded[last + 1 :]
+        qualified = (
+            any(len(word) > 3 and word in elsewhere for word in fold(name.partition("(")[2]).split())
+            if "(" in name
+            else False
+        )
         verbatim = name != name.lower() and name in words.text
         nearby = [*words.starts[max(1, first - 3) : first], *words.starts[last + 1 : last + 4]]
         capitals = any(words.text[start].isupper() for start in nearby) and not words.text.isupper()
@@ -180,4 +188,5 @@ class Reader:
             verbatim,
             name.lower() in words.text.lower(),
             covered,
+            qualified,
         )

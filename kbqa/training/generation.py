@@ -44,6 +44,8 @@ class Generator:
         self._foreign_words = [
             word for word in lexicon.foreign_words if asked[word] < 3
         ] or lexicon.foreign_words
+        cores = {wording.core for wordings in lexicon.wordings for wording in wordings}
+        self._comparatives = [word for word in TEMPLATES["degrees"]["more"] if word not in cores] or ["more"]
         directions = Counter(relation % 2 for example in labelled for _, relation in example.pairs[:1])
         backwards = max(0.1, (directions[1] + 50) / (len(labelled) + 100))
         schema = knowledge.schema
@@ -220,6 +222,8 @@ class Generator:
         asks = self._lexicon.sides[relation].question_word if role == "agent" and not nested else ""
         if asks in ("where", "when") and self._chance(0.8 if form == "verb" else 0.2):
             form = "setting"
+        elif asks and wording.core in TEMPLATES["degrees"]["more"] and self._chance(0.6):
+            form = "degree"
         elif asks == "number" and self._chance(0.9 if form == "verb" else 0.2):
             form = "amount"
         return fill(TEMPLATES[role][prefix + form], slots, self._random)
@@ -236,7 +240,7 @@ class Generator:
             "thing": lambda: self._asked(second ^ 1, nested=True),
             "that": lambda: self._condition(self._following(relation ^ 1) ^ 1),
             "any": lambda: random.choice(self._foreign_words),
-            "more": lambda: random.choice(TEMPLATES["degrees"]["more"]),
+            "more": lambda: random.choice(self._comparatives),
             "most": lambda: random.choice(TEMPLATES["degrees"]["most"]),
         }
         if kind is not Kind.TWO_STEPS:

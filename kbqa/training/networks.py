@@ -122,6 +122,7 @@ class Perceptron(nn.Module):
 
     centre: Tensor
     scale: Tensor
+    prior: Tensor
 
     def __init__(self, features: Tensor, outputs: int, hidden: int, ignored: tuple[int, ...] = ()) -> None:
         super().__init__()
@@ -132,6 +133,7 @@ class Perceptron(nn.Module):
         self.register_buffer("centre", features.mean(dim=0))
         self.register_buffer("scale", scale)
         width = features.shape[1]
+        self.register_buffer("prior", torch.zeros(width, outputs))
         self.linear = nn.Linear(width, outputs)
         nn.init.zeros_(self.linear.weight)
         self.correction = (
@@ -141,6 +143,10 @@ class Perceptron(nn.Module):
 
     def forward(self, features: Tensor) -> Tensor:
         """(rows, outputs): a score, or the log-probabilities of classes."""
-        features = (features - self.centre) * self.scale
-        scores = self.linear(features) + (self.correction(features) if self.correction else 0)
+        standard = (features - self.centre) * self.scale
+        scores = (
+            features @ self.prior
+            + self.linear(standard)
+            + (self.correction(standard) if self.correction else 0)
+        )
         return scores.log_softmax(dim=1) if self.is_classifier else scores

@@ -15,12 +15,19 @@ _LISTS_PER_STEP = 96
 
 
 def fit_listwise(
-    features: Floats, lists: Ints, right: NDArray[np.bool_], seed: int, ignored: tuple[int, ...] = ()
+    features: Floats,
+    lists: Ints,
+    right: NDArray[np.bool_],
+    seed: int,
+    ignored: tuple[int, ...] = (),
+    prior: dict[int, float] | None = None,
 ) -> Perceptron:
     """A score whose softmax over each list, a run of equal values in `lists`, falls on the `right` rows."""
     torch.manual_seed(seed)
     rows, targets = torch.from_numpy(np.ascontiguousarray(features)), torch.from_numpy(right)
     model = Perceptron(rows, 1, 32, ignored)
+    for column, weight in (prior or {}).items():
+        model.prior[column] = weight
     teaching = np.unique(lists[right])
     starts, ends = lists.searchsorted(teaching), lists.searchsorted(teaching, "right")
     random = np.random.default_rng(seed)

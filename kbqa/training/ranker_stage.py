@@ -9,7 +9,7 @@ import torch
 
 from kbqa import ranker
 from kbqa.ranker import Ranking
-from kbqa.readings import DEGREE_FEATURES, FEATURES
+from kbqa.readings import DEGREE_FEATURES, FEATURES, PRIOR_WEIGHTS
 from kbqa.settings import Settings
 from kbqa.training.export import export
 from kbqa.training.networks import Perceptron
@@ -89,6 +89,7 @@ def _fit_scorer(trials: list[Trial], vectors: Vectors | None, settings: Settings
         np.concatenate([trial.right for trial in trials]),
         settings.seed,
         () if settings.degree_features else tuple(map(FEATURES.index, DEGREE_FEATURES)),
+        {FEATURES.index(name): weight for name, weight in PRIOR_WEIGHTS.items()},
     )
 
 
