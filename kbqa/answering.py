@@ -9,6 +9,7 @@ from kbqa.encoder import Encodings, Kind
 from kbqa.inference import Guesser
 from kbqa.ragged import best_of_each
 from kbqa.ranker import TWO_STEPS, UNKNOWN_RELATION, UNKNOWN_SUBJECT, Verdicts
+from kbqa.readings import Readings
 from kbqa.retriever import Candidates
 from kbqa.store.knowledge import Knowledge
 
@@ -85,7 +86,9 @@ class Answerer:
             )
 
         shares = verdicts.ranking.probability
-        others = [row for row in shown if row != best or not accepted][:_ALTERNATIVES]
+        others = [row for row in shown if not (accepted and self._is_same(readings, row, best))][
+            :_ALTERNATIVES
+        ]
         alternatives = [read(row, _PREVIEW, shares[row] * verdicts.answerable[question]) for row in others]
         if not accepted:
             return Answer(
@@ -110,6 +113,15 @@ class Answerer:
             answer
             if answer.total
             else self._infer(answer, int(readings.subject[best]), int(readings.relation[best]), page)
+        )
+
+    def _is_same(self, readings: Readings, one: int, other: int) -> bool:
+        """A symmetric relation says the same in both directions, which is no alternative."""
+        subject, relation = int(readings.subject[one]), int(readings.relation[one])
+        if one == other or (subject, relation ^ 1) != (readings.subject[other], readings.relation[other]):
+            return one == other
+        return np.array_equal(
+            self._knowledge.objects_of(subject, relation), self._knowledge.objects_of(subject, relation ^ 1)
         )
 
     def _infer(self, answer: Answer, subject: int, relation: int, page: slice) -> Answer:

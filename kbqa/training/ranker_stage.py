@@ -21,7 +21,8 @@ _CLASS_SHARES = np.array([0.62, 0.14, 0.14, 0.1])
 _MOST_DECLINED = 0.035
 """Of answerable validation questions; it leaves room for those whose fact seems to be missing."""
 _ENOUGH_FOR_A_THRESHOLD = 200
-_EVEN_ODDS = 0.5
+_USUAL_THRESHOLD = 0.35
+"""Below even odds, because real questions look stranger than the generated ones that taught the gate."""
 _SHOWN_EXAMPLES = 6
 
 
@@ -57,7 +58,7 @@ def write_ranker(
         )
     answerable, features, right, forced = map(np.concatenate, zip(*columns, strict=True))
     examples = [example for trial in calibration for example in trial.examples]
-    least = _EVEN_ODDS
+    least = _USUAL_THRESHOLD
     if len(examples) >= _ENOUGH_FOR_A_THRESHOLD and not examples[0].generated:
         least = float(np.clip(np.quantile(answerable, _MOST_DECLINED), 0.1, 0.9))
     # One imagined success and failure keep a few flawless questions from teaching certainty.
