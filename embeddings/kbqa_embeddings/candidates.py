@@ -17,7 +17,7 @@ class Neighbours:
         self._starts = np.append(0, np.bincount(heads, minlength=entity_count).cumsum())
 
     def rivals(self, examples: Positions, count: int, random: np.random.Generator) -> Positions:
-        """(..., 3) -> (..., count): neighbours of the head by another relation; the tail where a draw fails."""
+        """(..., 3) -> (..., count): the head's neighbours by another relation, or failing that the tail."""
         heads, relations, tails = np.split(examples, 3, -1)
         drawn = random.integers(self._starts[heads], self._starts[heads + 1], (*heads.shape[:-1], count))
         others = directed(self._facts, self._examples[drawn])

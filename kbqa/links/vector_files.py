@@ -39,7 +39,7 @@ def write_vectors(graph: Graph, embeddings: Embeddings, path: Path, relations: b
         else:
             # A leading apostrophe keeps a spreadsheet from running a name as a formula.
             safe = {
-                title: pc.replace_substring_regex(text, r"^([=+\-@\t\r])", r"'\1")
+                title: pc.replace_substring_regex(text, r"^(\s*[=+\-@])", r"'\1")
                 for title, text in labels.items()
             }
             numbers = {f"v{index}": column for index, column in enumerate(np.ascontiguousarray(vectors.T))}

@@ -60,7 +60,7 @@ def peers(
     seconds: Annotated[float, typer.Option(min=0.1, help="CPU seconds of training for each peer.")] = 300,
     pilot_share: Annotated[
         float, typer.Option(min=0, max=1, help="Drop peers under this share of the best pilot's MRR.")
-    ] = 0.9,
+    ] = 1.0,
     page: Page = None,
     json: Json = False,
 ) -> None:
