@@ -13,6 +13,9 @@ from kbqa.store.knowledge import Knowledge
 from kbqa.store.variants import Form
 from kbqa.words import fold
 
+_MOST_SUBJECTS = 10
+_HOPELESS = 18.0
+"""A candidate this far behind the best is not read."""
 _RELATIONS_PER_SUBJECT = 10
 _MISSING_PER_SUBJECT = 2
 
@@ -53,6 +56,14 @@ class Readings:
     """(readings, FEATURES)."""
 
 
+def _worth_reading(candidates: Candidates, best_relation: Floats, questions: int) -> Ints:
+    """In a large graph every word is some name. A poor relation counts only so far, as the fact may be missing."""
+    promise = candidates.promise + best_relation.clip(-8)
+    best = best_of_each(candidates.question, promise, _MOST_SUBJECTS)
+    floor = group_max(candidates.question, promise, questions, -np.inf) - _HOPELESS
+    return np.sort(best[promise[best] > floor[candidates.question[best]]])
+
+
 class Reader:
     def __init__(self, knowledge: Knowledge, encoder: Encoder) -> None:
         self._knowledge = knowledge
@@ -62,16 +73,21 @@ class Reader:
     def __call__(self, encodings: Encodings, candidates: Candidates, own: Pairs) -> Readings:
         """Pair each candidate with the likeliest of its `own` relations, and with the likeliest that it lacks."""
         schema = self._knowledge.schema
+        own_scores = encodings.relation[candidates.question[own.owner], own.relation]
+        best_own = group_max(own.owner, own_scores, len(candidates.entity), IMPOSSIBLE)
+        subjects = _worth_reading(candidates, best_own, len(encodings))
+        is_read = contains(subjects, own.owner)
+        own, own_scores = take(own, is_read), own_scores[is_read]
+
         owned = pack(own.owner, own.relation)
-        likely = encodings.likely_relations[candidates.question, :_MISSING_PER_SUBJECT]
-        owners = np.arange(len(likely)).repeat(likely.shape[1])
+        likely = encodings.likely_relations[candidates.question[subjects], :_MISSING_PER_SUBJECT]
+        owners = subjects.repeat(likely.shape[1])
         missing = take(
             Pairs(owners, likely.ravel(), 0 * owners), ~contains(owned, pack(owners, likely.ravel()))
         )
         has_companion = contains(owned, pack(missing.owner[:, None], schema.companions[missing.relation]))
         plausible = (has_companion * schema.companion_odds[missing.relation]).max(axis=1)
 
-        own_scores = encodings.relation[candidates.question[own.owner], own.relation]
         kept = best_of_each(own.owner, own_scores, _RELATIONS_PER_SUBJECT)
         pairs = stack(take(own, kept), missing)
         order = pairs.owner.argsort(kind="stable")
@@ -80,8 +96,7 @@ class Reader:
         owner, relation = pairs.owner, pairs.relation
         question = candidates.question[owner]
         score = encodings.relation[question, relation].clip(IMPOSSIBLE)
-        best_own = group_max(own.owner, own_scores, len(likely), IMPOSSIBLE)
-        degrees = np.bincount(own.owner, own.size, len(likely))
+        degrees = np.bincount(own.owner, own.size, len(best_own))
         label_covered, explained, unexplained = self._relation_words.overlap(
             encodings, question, relation // 2
         )
@@ -101,23 +116,28 @@ class Reader:
             relation % 2,
             np.log1p(schema.fact_counts[relation]),
         )
-        subject_features = self._subject_features(encodings, candidates, degrees)[:, owner]
+        subject_features = self._subject_features(
+            encodings, take(candidates, subjects), candidates, degrees[subjects]
+        )[:, subjects.searchsorted(owner)]
         features = np.concatenate([subject_features, np.array(pair_features, np.float32)]).T
         return Readings(question, owner, candidates.entity[owner], relation, pairs.size, features)
 
-    def _subject_features(self, encodings: Encodings, found: Candidates, degrees: Floats | Ints) -> Floats:
+    def _subject_features(
+        self, encodings: Encodings, found: Candidates, rivals: Candidates, degrees: Floats | Ints
+    ) -> Floats:
         exact = found.similarity == 1
         # Each candidate against the likelier or longer names in its question.
         notable = best_of_each(
-            found.question, found.mention + 4 * (found.last - found.first) + 12 * exact, 16
+            rivals.question,
+            rivals.mention + 4 * (rivals.last - rivals.first) + 12 * (rivals.similarity == 1),
+            16,
         )
-        some, others = matches(found.question[notable], found.question)
-        others = notable[others]
-        before, after = found.first[others] - found.first[some], found.last[others] - found.last[some]
-        around = (before <= 0) & (after >= 0) & (before != after) & (found.similarity[others] >= 0.8)
-        apart = (found.last[others] < found.first[some]) | (found.first[others] > found.last[some])
-        context = apart & exact[others]
-        linked = self._knowledge.are_linked(found.entity[some[context]], found.entity[others[context]])
+        some, rows = matches(rivals.question[notable], found.question)
+        others, first, last = take(rivals, notable[rows]), found.first[some], found.last[some]
+        before, after = others.first - first, others.last - last
+        around = (before <= 0) & (after >= 0) & (before != after) & (others.similarity >= 0.8)
+        context = ((others.last < first) | (others.first > last)) & (others.similarity == 1)
+        linked = self._knowledge.are_linked(found.entity[some[context]], others.entity[context])
 
         spelling = np.array(
             [

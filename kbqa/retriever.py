@@ -53,6 +53,11 @@ class Candidates(Spans):
     mention: Floats
     """The encoder's log-probability for the span."""
 
+    @property
+    def promise(self) -> Floats:
+        """A rough score, to choose those that are worth a closer look."""
+        return self.mention + 12 * self.similarity + 2 * (self.last - self.first) - self.form
+
 
 def near_names(
     knowledge: Knowledge, mention: str, limit: int, other_numbers: bool = False
@@ -98,7 +103,7 @@ def retrieve(knowledge: Knowledge, encodings: Encodings, absent: Ints | None = N
         near = _near_spans(knowledge, encodings, take(spans, unsure[spans.question]))
         found = stack(found, _bearers(knowledge, encodings, near, absent))
 
-    promise = found.mention + 12 * found.similarity + 2 * (found.last - found.first) - found.form
+    promise = found.promise
     distinct = best_of_each(pack(found.question, found.entity), promise, 1)
     return take(found, distinct[best_of_each(found.question[distinct], promise[distinct], _MOST_CANDIDATES)])
 

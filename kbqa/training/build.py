@@ -5,6 +5,8 @@ from dataclasses import replace
 from os import PathLike
 from typing import TYPE_CHECKING, Any
 
+import pyarrow as pa
+
 from kbqa.model import Model, load, model_folder
 from kbqa.settings import CONTROLS, Settings
 from kbqa_data import read_dataset, read_questions
@@ -66,6 +68,7 @@ def build(
         work = writer.work(fingerprint(dataset.checksum, rows, chosen))
         knowledge = indexed(dataset.graph, work)
         del dataset  # From here the graph is a memory map.
+        pa.default_memory_pool().release_unused()
         train, valid = (usable(Labeller(knowledge, split).examples()) for split in rows)
         if rows[0] and not train:
             raise KbqaError(
