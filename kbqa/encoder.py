@@ -125,8 +125,8 @@ class Encoder:
         # Padding points at the opening special token, where no mention starts or ends.
         every = np.arange(len(questions))[:, None]
         marks = (
-            starts[every, first].clip(IMPOSSIBLE),
-            ends[every, last].clip(IMPOSSIBLE),
+            np.maximum(starts[every, first], IMPOSSIBLE),
+            np.maximum(ends[every, last], IMPOSSIBLE),
             0.5 + 0.5 * np.tanh(within[every, first] / 2),
         )
         return Encodings(questions, *marks, *outputs)

@@ -1,6 +1,5 @@
 """Many short lists as one flat array, so that a batch of questions costs as many calls as one."""
 
-from dataclasses import fields, replace
 from typing import Any, TypeVar
 
 import numpy as np
@@ -24,12 +23,16 @@ def matches(ordered: Ints, wanted: Ints) -> tuple[Ints, Ints]:
 
 
 def contains(ordered: Ints, wanted: Ints) -> NDArray[np.bool_]:
-    return ordered.searchsorted(wanted) < ordered.searchsorted(wanted, "right")
+    if not len(ordered):
+        return np.zeros(wanted.shape, bool)
+    return ordered.take(ordered.searchsorted(wanted), mode="clip") == wanted
 
 
 def best_of_each(groups: Ints, scores: Floats | Ints, limit: int) -> Ints:
     """Indices of each group's `limit` highest scores, by group and then best first; ties keep their order."""
     order = np.lexsort((-scores, groups))
+    if len(order) <= limit:
+        return order
     ordered = groups[order]
     return order[np.arange(len(order)) - ordered.searchsorted(ordered) < limit]
 
@@ -42,13 +45,8 @@ def group_max(groups: Ints, values: Floats, count: int, floor: float) -> Floats:
 
 def take(table: Table, rows: Ints | NDArray[np.bool_]) -> Table:
     """Some rows of a dataclass whose fields are arrays of one length."""
-    return replace(table, **{name: getattr(table, name)[rows] for name in _names(table)})  # type: ignore[type-var]
+    return type(table)(*[column[rows] for column in vars(table).values()])
 
 
-def stack(*tables: Table) -> Table:
-    columns = {name: np.concatenate([getattr(table, name) for table in tables]) for name in _names(tables[0])}
-    return type(tables[0])(**columns)
-
-
-def _names(table: Any) -> list[str]:
-    return [field.name for field in fields(table)]
+def stack(first: Table, second: Table) -> Table:
+    return type(first)(*map(np.concatenate, zip(vars(first).values(), vars(second).values(), strict=True)))

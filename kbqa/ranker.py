@@ -49,9 +49,7 @@ class Ranking:
 
     def of_best(self, values: np.ndarray) -> np.ndarray:
         """The value at each question's best reading; zero where it has none."""
-        chosen = np.zeros((len(self.best), *values.shape[1:]), values.dtype)
-        chosen[self.best >= 0] = values[self.best[self.best >= 0]]
-        return chosen
+        return np.concatenate([values, np.zeros((1, *values.shape[1:]), values.dtype)])[self.best]
 
 
 @dataclass(frozen=True)

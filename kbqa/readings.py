@@ -58,7 +58,7 @@ class Readings:
 
 def _worth_reading(candidates: Candidates, best_relation: Floats, questions: int) -> Ints:
     """In a large graph every word is some name. A poor relation counts only so far, as the fact may be missing."""
-    promise = candidates.promise + best_relation.clip(-8)
+    promise = candidates.promise + np.maximum(best_relation, -8)
     best = best_of_each(candidates.question, promise, _MOST_SUBJECTS)
     floor = group_max(candidates.question, promise, questions, -np.inf) - _HOPELESS
     return np.sort(best[promise[best] > floor[candidates.question[best]]])
@@ -95,7 +95,7 @@ class Reader:
 
         owner, relation = pairs.owner, pairs.relation
         question = candidates.question[owner]
-        score = encodings.relation[question, relation].clip(IMPOSSIBLE)
+        score = np.maximum(encodings.relation[question, relation], IMPOSSIBLE)
         degrees = np.bincount(own.owner, own.size, len(best_own))
         label_covered, explained, unexplained = self._relation_words.overlap(
             encodings, question, relation // 2
@@ -166,8 +166,8 @@ class Reader:
             np.log1p(found.last - found.first),
             np.log(letters),
             np.bincount(some, around, count) > 0,
-            np.log(0.01 + (marked[found.question, -1] - covered).clip(0)),
-            np.log(0.01 + (found.last - found.first + 1 - covered).clip(0)),
+            np.log(0.01 + abs(marked[found.question, -1] - covered)),
+            np.log(0.01 + abs(found.last - found.first + 1 - covered)),
             spelling[:, 1],
             np.log1p(slips),
             slips == 1,

@@ -96,9 +96,8 @@ def retrieve(knowledge: Knowledge, encodings: Encodings, absent: Ints | None = N
     """With `absent`, an entity for each question, act as if the graph lacked it and all of its name."""
     spans = exact_spans(encodings.words)
     found = _bearers(knowledge, encodings, spans, absent)
-    whole = found.form < Form.SHORTENED
-    surest = group_max(found.question[whole], found.mention[whole], len(encodings), IMPOSSIBLE)
-    unsure = surest < _SURE_OF_MENTION
+    unsure = np.ones(len(encodings), bool)
+    unsure[found.question[(found.form < Form.SHORTENED) & (found.mention >= _SURE_OF_MENTION)]] = False
     if unsure.any():
         near = _near_spans(knowledge, encodings, take(spans, unsure[spans.question]))
         found = stack(found, _bearers(knowledge, encodings, near, absent))
@@ -110,7 +109,7 @@ def retrieve(knowledge: Knowledge, encodings: Encodings, absent: Ints | None = N
 
 def _mention_scores(encodings: Encodings, spans: Spans) -> Floats:
     starts, ends = encodings.mention_start, encodings.mention_end
-    return (starts[spans.question, spans.first] + ends[spans.question, spans.last]).clip(IMPOSSIBLE)
+    return np.maximum(starts[spans.question, spans.first] + ends[spans.question, spans.last], IMPOSSIBLE)
 
 
 def _bearers(knowledge: Knowledge, encodings: Encodings, spans: Spans, absent: Ints | None) -> Candidates:

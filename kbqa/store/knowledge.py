@@ -1,7 +1,8 @@
 """Look-ups in a model's graph: the built indexes, with the changes laid over them."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, reduce
+from operator import or_
 from pathlib import Path
 
 import numpy as np
@@ -185,7 +186,7 @@ class Knowledge:
     def are_linked(self, some: Ints, others: Ints) -> NDArray[np.bool_]:
         """Whether a fact joins each pair, or did so at the build."""
         keys = link_keys(some, others)
-        return np.logical_or.reduce([contains(layer.facts.links, keys) for layer in self.layers])
+        return reduce(or_, (contains(layer.facts.links, keys) for layer in self.layers))
 
     @cached_property
     def graph(self) -> Graph:

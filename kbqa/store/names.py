@@ -31,7 +31,7 @@ class NameIndex:
     def find(self, keys: Ints) -> tuple[Ints, "NameIndex"]:
         """The rows under `keys`, preceded by the index of the key that found each."""
         owners, rows = matches(self.key, keys)
-        return owners, NameIndex(self.key[rows], self.entity[rows], self.form[rows], self.namesakes[rows])
+        return owners, take(self, rows)
 
 
 def crowd_keys(keys: Ints, relations: Ints) -> Ints:

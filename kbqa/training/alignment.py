@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from kbqa.ragged import Floats, Ints
-from kbqa.training.export import export
+from kbqa.training.export import export, quantise
 from kbqa.training.fine_tuning import Lessons
 from kbqa.training.networks import Alignment, Projection
 from kbqa_embeddings import Embeddings
@@ -54,6 +54,7 @@ def write_vectors(embeddings: Embeddings, alignment: Alignment, folder: Path) ->
         folder / "alignment.onnx",
         (1, 1, 1, 1),
     )
+    quantise(folder / "alignment.onnx", folder / "alignment.onnx")
     export(embeddings.scorer(), (entities[:1], relations[:1], entities), folder / "scorer.onnx", (0, 0, 1))
 
 

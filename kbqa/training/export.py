@@ -53,7 +53,11 @@ def quantise(source: Path, target: Path) -> None:
         nodes.append(helper.make_node(operator, inputs, [output or f"int8_{len(nodes)}"], domain=domain))
         return nodes[-1].output[0]
 
-    one, zero_point, last_axis = constant(np.float32(1)), constant(np.uint8(128)), constant(np.array([-1]))
+    step, zero_point, last_axis = (
+        constant(np.float32(1 / 127)),
+        constant(np.uint8(128)),
+        constant(np.array([-1])),
+    )
     for original in graph.node:
         stored = weights.get(original.input[1]) if original.op_type in ("MatMul", "Gemm") else None
         if stored is None or np.prod(stored.dims) < _SMALLEST_QUANTISED:
@@ -63,19 +67,17 @@ def quantise(source: Path, target: Path) -> None:
         if any(attribute.name == "transB" and attribute.i for attribute in original.attribute):
             matrix = matrix.T
         if source_name not in quantised:
-            largest = node("ReduceMax", node("Abs", source_name), last_axis)
-            scale = node(
-                "Mul", node("Max", largest, constant(np.float32(1e-6))), constant(np.float32(1 / 127))
-            )
+            # A row of zeros divides to NaN, but is multiplied back to zeros.
+            scale = node("ReduceMax", node("Abs", source_name), last_axis)
             quantised[source_name] = (
-                node("QuantizeLinear", node("Div", source_name, scale), one, zero_point),
+                node("QuantizeLinear", node("Div", source_name, scale), step, zero_point),
                 scale,
             )
         codes, scale = quantised[source_name]
         steps = np.abs(matrix).max(axis=0).clip(1e-12) / _WEIGHT_RANGE
         packed = constant(np.ascontiguousarray(np.round(matrix / steps), np.int8))
         product = node(
-            "MatMulIntegerToFloat", codes, packed, one, constant(steps), zero_point, domain="com.microsoft"
+            "MatMulIntegerToFloat", codes, packed, step, constant(steps), zero_point, domain="com.microsoft"
         )
         if len(original.input) > 2:
             node("Add", node("Mul", product, scale), original.input[2], output=original.output[0])
