@@ -18,9 +18,12 @@ from kbqa_embeddings.directions import KnownTails
 from kbqa_eval.links.peers.rivals import RACED_BACKBONES, Rules, measure_rivals, ranking_speed
 from kbqa_eval.links.peers.task import Task, dimension_of
 from kbqa_eval.links.records import Record, remembered
+from kbqa_eval.links.tables import LEARNING
 
 SAMPLE = 1000
 FIRST_EPOCHS = 0.125
+THROUGHPUT_EPOCHS = 0.5
+"""Where facts a second are compared, a shorter run would be largely set-up."""
 # The sizes that the other libraries are given.
 SIZES = {
     "transr": {"relation_dimension": 100},
@@ -53,7 +56,7 @@ def task_of(dataset: Dataset) -> Task:
 def _measure_ours(recipe: Recipe, task: Task, goal: float, rules: Rules) -> Record:
     """Whole runs of doubling length, set-up included, until one reaches the goal."""
     known, runs = KnownTails(task.known), []
-    epochs, seconds, mrr = FIRST_EPOCHS, 0.0, -1.0
+    epochs, seconds, mrr = FIRST_EPOCHS if goal >= LEARNING else THROUGHPUT_EPOCHS, 0.0, -1.0
     while mrr < goal and seconds < rules.seconds / 2:
         start = time.process_time()
         embeddings = train(

@@ -92,7 +92,7 @@ def _race_row(ours: Record, rivals: list[Record]) -> list[str]:
     fastest = max(rivals, key=lambda rival: rival["facts_ranked_per_second"])
     if best["valid_mrr"] < LEARNING:
         sooner = (
-            f"{ours['facts_trained_per_second'] / best['facts_trained_per_second']:.0f}× the facts a second"
+            f"{ours['facts_trained_per_second'] / best['facts_trained_per_second']:.1f}× the facts a second"
         )
     elif ours["valid_mrr"] >= best["valid_mrr"]:
         sooner = f"{best['train_seconds'] / ours['train_seconds']:.0f}×"
