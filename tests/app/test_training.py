@@ -4,11 +4,15 @@ import torch
 
 from kbqa.clues import CLUES, gather_clues
 from kbqa.network import Network
-from kbqa.training.examples import Labeller
+from kbqa.training.examples import Example, Labeller
 from kbqa.training.export import export, quantise
+from kbqa.training.fine_tuning import Lessons
 from kbqa.training.guesser_stage import hold_out
 from kbqa.training.lexicon import Wording
+from kbqa.training.networks import QuestionEncoder
 from kbqa.training.perceptrons import apply, fit_listwise
+from kbqa.training.pretrained import Pretrained
+from kbqa.words import split_words
 from kbqa_data import read_questions
 
 FILMS = [
@@ -104,3 +108,14 @@ def test_int8_is_close_to_torch_and_blind_to_the_rest_of_the_batch(tmp_path):
     assert (tmp_path / "int8.onnx").stat().st_size < (tmp_path / "float.onnx").stat().st_size / 3
     np.testing.assert_array_equal(together[:1], network(rows[:1].numpy())[0])
     np.testing.assert_allclose(together[[0, 3]], layer(rows[[0, 3]]).detach(), atol=0.03)
+
+
+def test_the_encoder_and_its_loss_stay_on_the_models_device(small_encoder):
+    """The meta device stands in for a GPU: mixing it with a CPU tensor fails in the same way."""
+    pretrained = Pretrained(small_encoder, torch.device("cpu"))
+    lessons = Lessons([Example(split_words("who made it"), (2, 2), ((0, 1),), generated=True)], pretrained)
+    encoder = QuestionEncoder(pretrained.bert, torch.zeros(3, 384)).to("meta")
+    states = encoder.bert(input_ids=torch.tensor(lessons.tokens, device="meta"))[0]
+    loss = lessons.loss([0], encoder._heads(states, torch.zeros(0, 384, device="meta")))
+    loss.backward()
+    assert loss.device.type == encoder.relations.weight.grad.device.type == "meta"
