@@ -53,7 +53,7 @@ def _measure(library: str, backbone: str, task: Task, seconds: float, valid: Fac
     try:
         peer: Peer = getattr(import_module(f"{__package__}.{module}"), name)(backbone, task)
     except ModuleNotFoundError as error:
-        raise KbqaError(f"{error.name} is not installed. Run: pip install 'kbqa[peers]'") from error
+        raise KbqaError(f"{error.name} is not installed. Run: pip install '.[peers]'") from error
     budget = Budget(seconds)
     peer.train(budget)
     return {
