@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 from random import Random
+from typing import Any
 
 import numpy as np
 import torch
@@ -21,6 +22,7 @@ from kbqa_embeddings import mixed_precision
 
 _MOST_RELATIONS = 4
 _CHECKPOINT_SECONDS = 45
+_HEAD_RATE = 1e-3
 _WARM_UP = 0.06
 _FAITHFULNESS = 3.0
 """Weight of staying near the pretrained reading, which knows the wordings that no template has."""
@@ -84,7 +86,7 @@ def fine_tune(
     lessons: Lessons,
     seed: int,
     checkpoint: Path,
-    extra: "torch.nn.Module | None" = None,
+    extra: torch.nn.Module | None = None,
 ) -> None:
     """One pass over the lessons. `extra` maps (lessons, rows, outputs) to a further loss, and learns too."""
     device = next(encoder.parameters()).device
@@ -99,9 +101,9 @@ def fine_tune(
     heads += extra.parameters() if extra else []
     # Wide models need smaller steps.
     rate = 2e-4 * min(1.0, (384 / encoder.edges.in_features) ** 1.5)
-    peaks = (rate, 1e-3, 1e-3)
+    peaks = (rate, _HEAD_RATE, _HEAD_RATE)
     # Adam would blow the faint push on a rare relation's vector up to full steps, and erase its label.
-    table = {"params": [encoder.relations.weight], "eps": 1e-4}
+    table: dict[str, Any] = {"params": [encoder.relations.weight], "eps": 1e-4}
     optimiser = torch.optim.AdamW([{"params": body}, {"params": heads}, table], weight_decay=0.01, fused=True)
     parameters = [*body, *heads, encoder.relations.weight]
     done = _restore(checkpoint, parameters, optimiser) if checkpoint.exists() else 0
@@ -139,16 +141,14 @@ def _seed_dropout(device: torch.device, seed: int) -> None:
     seeder(seed)
 
 
-def _store(
-    path: Path, parameters: list[torch.nn.Parameter], optimiser: torch.optim.Optimizer, steps: int
-) -> None:
+def _store(path: Path, parameters: list[Tensor], optimiser: torch.optim.Optimizer, steps: int) -> None:
     tensors = {f"{place}.value": parameter.data for place, parameter in enumerate(parameters)}
     for place, state in optimiser.state_dict()["state"].items():
         tensors |= {f"{place}.{name}": value for name, value in state.items()}
     write_atomically(path, save(tensors | {"steps": torch.tensor(steps)}))
 
 
-def _restore(path: Path, parameters: list[torch.nn.Parameter], optimiser: torch.optim.Optimizer) -> int:
+def _restore(path: Path, parameters: list[Tensor], optimiser: torch.optim.Optimizer) -> int:
     tensors = load(path.read_bytes())
     steps, state = int(tensors.pop("steps")), optimiser.state_dict()
     for key, value in tensors.items():

@@ -58,7 +58,11 @@ class Generator:
             raise KbqaError("No entity with a fact has a name, so nothing can be asked about. Give --names.")
 
     def __call__(self, count: int) -> list[Example]:
-        makers = [self._simple, self._foreign, *(partial(self._other, kind) for kind in _OTHER_SHARES)]
+        makers: list[Callable[[], Example]] = [
+            self._simple,
+            self._foreign,
+            *(partial(self._other, kind) for kind in _OTHER_SHARES),
+        ]
         # The more labelled questions there are, the less there is to teach about simple ones.
         shares = [0.56 / (1 + min(2, len(self._labelled) / 5000)), 0.11, *_OTHER_SHARES.values()]
         examples = (make() for make in self._random.choices(makers, shares, k=count))
