@@ -17,6 +17,7 @@ def new_app(summary: str) -> typer.Typer:
 
 
 def run(app: typer.Typer) -> None:
+    sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]  # Names come in every script.
     handler = logging.StreamHandler()
     for package in ("kbqa", "kbqa_data", "kbqa_embeddings", "kbqa_eval"):
         logging.getLogger(package).addHandler(handler)
