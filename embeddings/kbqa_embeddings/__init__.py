@@ -1,8 +1,8 @@
 """Graph embeddings: ten backbones, one trainer, filtered ranking. Importing this does not import torch."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
+from kbqa_data.lazy import lazy_names
 from kbqa_embeddings.backbones import BACKBONE_NAMES, check_backbone
 from kbqa_embeddings.embeddings import Diverged, Embeddings
 from kbqa_embeddings.recipe import RECIPE_NAMES, Recipe, default_recipe, named_recipe
@@ -12,15 +12,6 @@ if TYPE_CHECKING:
     from kbqa_embeddings.learner import random_embeddings
     from kbqa_embeddings.ranking import Evaluation, evaluate
     from kbqa_embeddings.training import train
-
-_NEED_TORCH = {
-    "Evaluation": "ranking",
-    "choose_device": "devices",
-    "evaluate": "ranking",
-    "mixed_precision": "devices",
-    "random_embeddings": "learner",
-    "train": "training",
-}
 
 __all__ = [
     "BACKBONE_NAMES",
@@ -38,9 +29,12 @@ __all__ = [
     "random_embeddings",
     "train",
 ]
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _NEED_TORCH:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_NEED_TORCH[name]}"), name)
+__getattr__ = lazy_names(
+    __name__,
+    {
+        "devices": ["choose_device", "mixed_precision"],
+        "learner": ["random_embeddings"],
+        "ranking": ["Evaluation", "evaluate"],
+        "training": ["train"],
+    },
+)
