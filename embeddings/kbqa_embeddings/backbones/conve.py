@@ -32,8 +32,9 @@ class ConvE(Convolutional):
 
     def features(self, heads: Tensor, relations: Tensor) -> Tensor:
         """In the order row, column, kernel."""
-        images = torch.cat([heads, relations.expand_as(heads)], -1).view(-1, 2 * self.height, 1, self.width)
-        # The same convolution with the columns as channels. One input channel leaves vector units idle.
-        banded = torch.einsum("oik,crk->ocir", self.windows, self.kernels).flatten(0, 1).unsqueeze(3)
-        maps = nn.functional.conv2d(images.permute(0, 3, 1, 2), banded, self.biases.repeat(len(self.windows)))
-        return maps.permute(0, 2, 3, 1).flatten(1).relu()
+        images = torch.cat([heads, relations.expand_as(heads)], -1).view(-1, 2 * self.height, self.width)
+        # The convolution as one product of strips of rows. With one input channel, conv2d is far slower.
+        tall = self.kernels.shape[1]
+        strips = torch.cat([images[:, row : 2 * self.height - tall + 1 + row] for row in range(tall)], -1)
+        banded = torch.einsum("oik,crk->ocri", self.windows, self.kernels).flatten(2).flatten(0, 1)
+        return nn.functional.linear(strips, banded, self.biases.repeat(len(self.windows))).relu().flatten(1)

@@ -31,3 +31,22 @@ class _NegativeRoot(torch.autograd.Function):
 def negative_root(negative: Tensor) -> Tensor:
     """−d² -> −d."""
     return _NegativeRoot.apply(negative)
+
+
+class _SquaredColumns(torch.autograd.Function):
+    """Autograd's own gradient takes three passes, and comes out transposed."""
+
+    @staticmethod
+    def forward(context: Any, matrices: Tensor) -> Tensor:
+        context.save_for_backward(matrices)
+        return (matrices * matrices).sum(-2, keepdim=True)
+
+    @staticmethod
+    def backward(context: Any, gradient: Tensor) -> Tensor:
+        (matrices,) = context.saved_tensors
+        return matrices * (2 * gradient)
+
+
+def squared_columns(matrices: Tensor) -> Tensor:
+    """(..., k, N) -> (..., 1, N): the squared length of each column."""
+    return _SquaredColumns.apply(matrices)

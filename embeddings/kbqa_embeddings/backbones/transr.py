@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 
 from kbqa_embeddings.backbones.base import Backbone, products, with_one
-from kbqa_embeddings.backbones.euclidean import negative_squares
+from kbqa_embeddings.backbones.euclidean import negative_squares, squared_columns
 from kbqa_embeddings.recipe import Recipe
 
 MATRIX_SCALE = 0.05
@@ -33,6 +33,5 @@ class TransR(Backbone):
 
     def score(self, queries: Tensor, relations: Tensor, keys: Tensor) -> Tensor:
         matrices = self._matrices(relations)
-        projected = products(matrices, keys)
-        lengths = (projected * projected).sum(1, keepdim=True)
+        lengths = squared_columns(products(matrices, keys))
         return negative_squares(queries, queries @ matrices, with_one(keys)) - lengths
