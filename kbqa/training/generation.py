@@ -13,8 +13,9 @@ from kbqa.encoder import Kind
 from kbqa.store.knowledge import Knowledge
 from kbqa.store.variants import variants
 from kbqa.training.examples import Example, place_mention, with_typo
-from kbqa.training.grammar import FUNCTION_WORDS, NAME, TEMPLATES, WORDS, fill
-from kbqa.training.lexicon import Lexicon, Wording
+from kbqa.training.grammar import FUNCTION_WORDS, NAME, TEMPLATES, fill
+from kbqa.training.lexicon import Lexicon
+from kbqa.training.phrasing import Phrasing
 from kbqa.words import fold, split_words
 from kbqa_data.errors import KbqaError
 
@@ -44,6 +45,8 @@ class Generator:
         self._foreign_words = [
             word for word in lexicon.foreign_words if asked[word] < 3
         ] or lexicon.foreign_words
+        self._phrasing = Phrasing(knowledge.schema, lexicon, self._foreign_words, random)
+        self._chance = self._phrasing.chance
         cores = {wording.core for wordings in lexicon.wordings for wording in wordings}
         self._comparatives = [word for word in TEMPLATES["degrees"]["more"] if word not in cores] or ["more"]
         directions = Counter(relation % 2 for example in labelled for _, relation in example.pairs[:1])
@@ -75,7 +78,7 @@ class Generator:
             wording = self._lexicon.wordings[relation][0]
             for subject in self._subjects[2 * relation][:1]:
                 asks = "whom" if self._lexicon.sides[2 * relation].question_word == "who" else "what"
-                slots = self._slots(2 * relation, wording.core, wording.preposition) | {
+                slots = self._phrasing.slots(2 * relation, wording.core, wording.preposition) | {
                     "wh": partial(str, asks)
                 }
                 before, _, after = fill(
@@ -104,9 +107,6 @@ class Generator:
         sample = self._random.sample(subjects, min(len(subjects), wanted))
         return [subject for subject in sample if 0 < len(self._knowledge.name(subject)) <= _LONGEST_NAME]
 
-    def _chance(self, probability: float) -> bool:
-        return self._random.random() < probability
-
     def _relation(self) -> int:
         return self._random.choices(range(len(self._subjects)), cum_weights=self._cumulative)[0]
 
@@ -118,7 +118,9 @@ class Generator:
     def _simple(self) -> Example:
         relation = self._relation()
         subject = self._random.choice(self._subjects[relation])
-        example = self._finish(self._asked(relation), relation, self._as_typed(self._knowledge.name(subject)))
+        example = self._finish(
+            self._phrasing.asked(relation), relation, self._as_typed(self._knowledge.name(subject))
+        )
         return replace(example, pairs=((subject, relation),))
 
     def _foreign(self) -> Example:
@@ -132,7 +134,7 @@ class Generator:
         ]
         for place in content:
             words[place] = self._random.choice(self._foreign_words)
-        text = "".join(words) if content else self._asked(relation, foreign=True)
+        text = "".join(words) if content else self._phrasing.asked(relation, foreign=True)
         # A subject that labelled questions always ask one thing about must not settle the relation.
         usual = (
             self._random.choice(self._labelled) if self._chance(min(0.5, len(self._labelled) / 500)) else None
@@ -150,7 +152,7 @@ class Generator:
         return name.lower() if self._chance(0.5) else name
 
     def _finish(self, text: str, relation: int, name: str) -> Example:
-        decorations, slots = TEMPLATES["decorations"], self._slots(relation, "")
+        decorations, slots = TEMPLATES["decorations"], self._phrasing.slots(relation, "")
         if self._chance(0.3):
             text = text.replace(NAME, fill(decorations["name"], slots, self._random))
         if self._chance(0.08):
@@ -163,85 +165,16 @@ class Generator:
         )
         return Example(words, mention, generated=True)
 
-    def _noun(self, relation: int) -> str:
-        nouns = self._lexicon.sides[relation].nouns
-        if self._chance(0.06):
-            return self._random.choice(self._foreign_words)
-        noun = self._early(nouns) if nouns and self._chance(0.85) else self._random.choice(WORDS["vague"])
-        # People describe what they want in words that the graph has no use for.
-        qualities = self._random.choices(self._foreign_words, k=self._chance(0.12) + self._chance(0.04))
-        return " ".join([*qualities, noun + "s" * (self._chance(0.35) and not noun.endswith("s"))])
-
-    def _early(self, words: list[str]) -> str:
-        """One of the words, the first ones more often."""
-        return words[int(len(words) * self._random.random() ** 1.7)]
-
-    def _slots(self, relation: int, word: str, preposition: str = "") -> dict[str, Callable[[], str]]:
-        random, question_words = self._random, TEMPLATES["question_words"]
-        asks = self._lexicon.sides[relation].question_word
-        if not asks or (asks in TEMPLATES["probes"] and self._chance(0.1)):
-            asks = random.choice(list(TEMPLATES["probes"]))
-        slots: dict[str, Callable[[], str]] = {
-            "name": lambda: NAME,
-            "word": lambda: word,
-            "prep": lambda: preposition,
-            "kind": lambda: self._noun(relation),
-            "own": lambda: self._noun(relation ^ 1),
-            "wh": lambda: fill(question_words[asks], slots, random),
-        }
-        return slots
-
-    def _word(self, relation: int, nearest: int | None = None) -> tuple[Wording, str]:
-        """One of the relation's wordings, and what to say for it: its core, one word of that, or a near word."""
-        wording = self._random.choice(self._lexicon.wordings[relation // 2])
-        near = self._lexicon.near_words[relation // 2][:nearest]
-        if near and self._chance(0.5):
-            return wording, self._early(near)
-        parts = [part for part in wording.core.split() if part not in FUNCTION_WORDS]
-        return wording, self._random.choice(parts) if parts and self._chance(0.25) else wording.core
-
-    def _asked(
-        self, relation: int, foreign: bool = False, nested: bool = False, explicit: bool = False
-    ) -> str:
-        """A question about the relation or, if `nested`, a noun phrase for its answer."""
-        # Loose words in both halves of a longer question would make it nonsense.
-        wording, word = self._word(relation, 5 if nested or explicit else None)
-        if foreign:
-            word = " ".join(self._random.choices(self._foreign_words, k=1 + self._chance(0.2)))
-        slots, backwards = self._slots(relation, word, wording.preposition), relation % 2
-        schema = self._knowledge.schema
-        many = schema.fact_counts[relation] > 4 * schema.subject_counts[relation]
-        if not (foreign or nested or explicit) and self._chance(0.3 if many else 0.1):
-            return fill(TEMPLATES["unsaid"]["many" if many else "one"], slots, self._random)
-        prefix = "nested_" * nested
-        if wording.preposition not in ("", "by", "of") and self._chance(0.85):
-            return fill(
-                TEMPLATES["phrase"][prefix + ("backward" if backwards else "forward")], slots, self._random
-            )
-        # The tail is the agent in "made by" and "maker"; the head is in "made" and "maker of".
-        verb_label = " " not in wording.core and wording.core.endswith("ed")
-        tail_acts = wording.preposition == "by" or not (wording.preposition or verb_label)
-        role = "agent" if tail_acts != bool(backwards) else "patient"
-        form = "verb" if self._chance(_verb_odds(wording, word)) else "noun"
-        asks = self._lexicon.sides[relation].question_word if role == "agent" and not nested else ""
-        if asks in ("where", "when") and self._chance(0.8 if form == "verb" else 0.2):
-            form = "setting"
-        elif asks and wording.core in TEMPLATES["degrees"]["more"] and self._chance(0.6):
-            form = "degree"
-        elif asks == "number" and self._chance(0.9 if form == "verb" else 0.2):
-            form = "amount"
-        return fill(TEMPLATES[role][prefix + form], slots, self._random)
-
     def _other(self, kind: Kind) -> Example:
         relation, random = self._relation(), self._random
         if kind is Kind.COUNT and self._lexicon.sides[relation].question_word == "number":
             return self._simple()
         second = self._following(relation)
-        slots = self._slots(relation, self._word(relation)[1])
+        slots = self._phrasing.slots(relation, self._phrasing.word(relation)[1])
         slots |= {
-            "asked": lambda: self._natural() or self._asked(relation, explicit=True),
+            "asked": lambda: self._natural() or self._phrasing.asked(relation, explicit=True),
             "other": lambda: self._name_for(random.choice([relation, relation ^ 1])),
-            "thing": lambda: self._asked(second ^ 1, nested=True),
+            "thing": lambda: self._phrasing.asked(second ^ 1, nested=True),
             "that": lambda: self._condition(self._following(relation ^ 1) ^ 1),
             "any": lambda: random.choice(self._foreign_words),
             "more": lambda: random.choice(self._comparatives),
@@ -270,18 +203,10 @@ class Generator:
         ]
 
     def _condition(self, relation: int) -> str:
-        wording, word = self._word(relation)
+        wording, word = self._phrasing.word(relation)
         return f"{word} {wording.preposition or self._random.choice(['by', 'in', ''])} {self._name_for(relation)}"
 
     def _natural(self) -> str | None:
         if not self._chance(min(0.6, len(self._labelled) / 500)):
             return None
         return NAME.join(self._random.choice(self._labelled).around_mention())
-
-
-def _verb_odds(wording: Wording, word: str) -> float:
-    if word.endswith(tuple(WORDS["agent_endings"])) or (" " in word and wording.preposition != "by"):
-        return 0.1
-    if word.endswith(tuple(WORDS["past_endings"])):
-        return 0.9
-    return 0.75 if wording.preposition == "by" else 0.25
