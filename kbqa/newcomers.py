@@ -17,12 +17,9 @@ _MOST_NEIGHBOURS = 1000
 
 def neighbour_means(rows: Floats, owners: Ints, count: int, fallback: Floats) -> Floats:
     """For each of `count` new entities, the mean of the `rows` that it owns, or `fallback` if it owns none."""
-    import torch  # These two take seconds to import, and a change of facts alone needs neither.
-    from torch_geometric.nn.aggr import MeanAggregation
-
-    means = MeanAggregation()(torch.from_numpy(rows), torch.from_numpy(owners), dim_size=count).numpy()
-    means[np.bincount(owners, minlength=count) == 0] = fallback
-    return means
+    sums, sizes = np.zeros((count, rows.shape[1]), rows.dtype), np.bincount(owners, minlength=count)[:, None]
+    np.add.at(sums, owners, rows)
+    return np.where(sizes > 0, sums / sizes.clip(1), fallback).astype(rows.dtype)
 
 
 def with_vectors(model: "Model", segment: Segment, new_entities: Ints) -> Segment:
