@@ -126,7 +126,7 @@ class Answerer:
 
     def _infer(self, answer: Answer, subject: int, relation: int, page: slice) -> Answer:
         assert answer.subject and answer.relation
-        objects, probabilities = self._guesser(subject, relation)
+        objects, probabilities = self._guesser.guess(subject, relation)
         guesses: list[Guess | Entity] = [
             Guess(**vars(self.entity(entity)), probability=round(probability, 3))
             for entity, probability in zip(objects[_PREVIEW].tolist(), probabilities.tolist(), strict=False)

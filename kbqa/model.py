@@ -10,7 +10,7 @@ import numpy as np
 
 from kbqa.answer import Answer, Entity, Reading
 from kbqa.answering import Analysis, Answerer
-from kbqa.encoder import Encoder
+from kbqa.encoder import Encoder, Encodings
 from kbqa.inference import Guesser
 from kbqa.limits import DEFAULT_LIMIT, LONGEST_QUESTION
 from kbqa.ranker import Ranker
@@ -83,7 +83,7 @@ class Model:
 
     def ask(self, question: str, *, limit: int = DEFAULT_LIMIT, offset: int = 0) -> Answer:
         """Answer from the graph, infer what it lacks, or decline with a reason."""
-        return self.answerer(self.analyse([checked_words(question)]), _page(limit, offset))[0]
+        return self.answerer(self.analyse(self.encoder([checked_words(question)])), _page(limit, offset))[0]
 
     def ask_many(
         self, questions: Iterable[str], *, limit: int = DEFAULT_LIMIT, offset: int = 0
@@ -93,12 +93,11 @@ class Model:
         return [
             answer
             for batch in batches(map(checked_words, questions))
-            for answer in self.answerer(self.analyse(batch), page)
+            for answer in self.answerer(self.analyse(self.encoder(batch)), page)
         ]
 
-    def analyse(self, questions: list[Words]) -> Analysis:
-        """The way that a question travels: mention and relation, candidates, readings, ranking."""
-        encodings = self.encoder(questions)
+    def analyse(self, encodings: Encodings) -> Analysis:
+        """The way that a question travels from its mention and relation: candidates, readings, ranking."""
         candidates = retrieve(self.knowledge, encodings)
         readings = self._reader(encodings, candidates, self.knowledge.pairs_of(candidates.entity))
         return Analysis(encodings, candidates, self._ranker(encodings, readings))

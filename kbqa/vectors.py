@@ -34,3 +34,8 @@ class Vectors:
         """The backbone's score for each (subject, relation, object)."""
         head, via = self.entity_rows[np.array([subject])], self.relation_rows[np.array([relation])]
         return self._scorer(head, via, self.entity_rows[objects])[0][0]
+
+    def likeness(self, entity: int, others: Ints) -> Floats:
+        """The cosine between an entity's row and each of the others'."""
+        own, rows = self.entity_rows[np.array([entity])][0], self.entity_rows[others]
+        return rows @ own / np.sqrt(np.einsum("nd,nd->n", rows, rows) * (own @ own) + 1e-20)

@@ -8,11 +8,12 @@ from typing import Any
 import numpy as np
 
 from kbqa.answering import Analysis
-from kbqa.model import BATCH, Model
+from kbqa.encoder import Encoder, Encodings
+from kbqa.model import Model
 from kbqa.ragged import Ints
 from kbqa.store.knowledge import Knowledge
 from kbqa.training.examples import Example, Labeller
-from kbqa_data.progress import progress
+from kbqa.training.trials import encode
 
 Outcomes = dict[str, np.ndarray]
 """Columns with a row for each question: 1 for right, 0 for wrong, NaN where the labels cannot say."""
@@ -59,14 +60,12 @@ def first_answer(model: Model, subject: int, relation: int) -> int:
     """The graph's first object or, where it has none, the best guess. -1 if there is neither."""
     objects = model.knowledge.objects_of(subject, relation)
     if not len(objects):
-        objects = model.guesser(subject, relation)[0]
+        objects = model.guesser.guess(subject, relation)[0]
     return int(objects[0]) if len(objects) else -1
 
 
-def analyse(model: Model, golds: list[Gold]) -> Iterator[tuple[list[Gold], Analysis]]:
-    for start in progress("Scoring", range(0, len(golds), BATCH)):
-        batch = golds[start : start + BATCH]
-        yield batch, model.analyse([gold.example.words for gold in batch])
+def encode_golds(encoder: Encoder, golds: list[Gold]) -> Iterator[Encodings]:
+    return (encodings for _, encodings in encode(encoder, [gold.example for gold in golds], "Scoring"))
 
 
 def judge_choice(model: Model, gold: Gold, subject: int, relation: int) -> dict[str, float]:
@@ -98,10 +97,16 @@ def rightness(outcomes: Outcomes) -> np.ndarray:
     return np.where(np.isnan(outcomes["both"]), outcomes["answer"], outcomes["both"])
 
 
-def judge(model: Model, golds: list[Gold], expect_missing: bool = False) -> Outcomes:
-    """Each stage's result under a forced best guess, and what `ask` would have said."""
-    rows = []
-    for batch, analysis in analyse(model, golds):
+def judge(
+    model: Model, golds: list[Gold], encoded: list[Encodings] | None = None, expect_missing: bool = False
+) -> Outcomes:
+    """Each stage's result under a forced best guess, and what `ask` would have said.
+
+    Models that share an encoder can share what it made of the questions, `encoded`.
+    """
+    rows: list[dict[str, float]] = []
+    for analysis in map(model.analyse, encoded or encode_golds(model.encoder, golds)):
+        batch = golds[len(rows) : len(rows) + len(analysis.encodings)]
         forced = chosen_pairs(analysis, analysis.verdicts.ranking.forced(expect_missing))
         asked = chosen_pairs(analysis, analysis.verdicts.ranking.best)
         for question, (gold, answer) in enumerate(

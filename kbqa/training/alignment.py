@@ -13,6 +13,11 @@ from kbqa.training.networks import Alignment, Projection
 from kbqa_embeddings import Embeddings
 
 _RIDGE = 0.3
+_BATCH = 256
+_MOST_STEPS = 400
+_RATE = 0.01
+_PULL = 0.03
+"""Weight of the squared distance to the wanted vector, which keeps points at the scale of the space."""
 
 
 def _spaces(embeddings: Embeddings) -> tuple[Tensor, Tensor]:
@@ -22,22 +27,46 @@ def _spaces(embeddings: Embeddings) -> tuple[Tensor, Tensor]:
     )
 
 
-def fit_alignment(embeddings: Embeddings, questions: Floats, pairs: Ints) -> Alignment:
-    """Ridge regression from (n, width) question vectors to the vectors of their (n, 2) subjects and relations."""
+def fit_alignment(embeddings: Embeddings, questions: Floats, pairs: Ints, seed: int) -> Alignment:
+    """Project (n, width) question vectors to the vectors of their (n, 2) subjects and relations."""
     projections = []
-    for vectors, targets in zip(_spaces(embeddings), pairs.T, strict=True):
+    for vectors, targets in zip(_spaces(embeddings), torch.from_numpy(pairs.T), strict=True):
         projection = Projection(questions.shape[1], vectors[:: 1 + len(vectors) // 100_000])
-        inputs = torch.from_numpy(
-            np.column_stack([questions, np.ones(len(questions), np.float32)])[targets >= 0]
-        )
-        wanted = projection.standardise(vectors[targets[targets >= 0]])
-        gram = (inputs.T @ inputs).double() + _RIDGE * torch.eye(inputs.shape[1])
-        solution = torch.linalg.solve(gram, (inputs.T @ wanted).double()).float()
-        projection.linear.load_state_dict({"weight": solution[:-1].T, "bias": solution[-1]})
-        projections.append(projection)
+        inputs, wanted = torch.from_numpy(questions)[targets >= 0], targets[targets >= 0]
+        _regress(projection.linear, inputs, projection.standardise(vectors[wanted]))
+        _contrast(projection, inputs, vectors, wanted, torch.Generator().manual_seed(seed))
+        projections.append(projection.requires_grad_(False))
     return Alignment(
         projections[0], projections[1], embeddings.entity_alignment, embeddings.relation_alignment
     )
+
+
+def _regress(linear: nn.Linear, inputs: Tensor, outputs: Tensor) -> None:
+    inputs = nn.functional.pad(inputs, (0, 1), value=1)
+    gram = (inputs.T @ inputs).double() + _RIDGE * torch.eye(inputs.shape[1])
+    solution = torch.linalg.solve(gram, (inputs.T @ outputs).double()).float()
+    linear.load_state_dict({"weight": solution[:-1].T, "bias": solution[-1]})
+
+
+def _contrast(
+    projection: Projection, inputs: Tensor, vectors: Tensor, wanted: Tensor, random: torch.Generator
+) -> None:
+    """Make the wanted vector the nearest. Regression alone lands among its look-alikes, or near the centre."""
+    log_sharpness = nn.Parameter(torch.tensor(2.0))
+    optimiser = torch.optim.Adam([*projection.parameters(), log_sharpness], fused=True)
+    steps = min(_MOST_STEPS, 50 + len(inputs) // 40) if len(inputs) else 0
+    for step in range(steps):
+        rows = torch.randint(len(inputs), (_BATCH,), generator=random)
+        drawn = torch.randint(len(vectors), (_BATCH,), generator=random)
+        rivals, places = torch.cat([wanted[rows], drawn]).unique(return_inverse=True)
+        points, targets = projection.linear(inputs[rows]), projection.standardise(vectors[rivals])
+        nearness = 2 * points @ targets.T - targets.square().sum(dim=1)
+        strayed = (points - targets[places[:_BATCH]]).square().sum(dim=1).mean()
+        loss = nn.functional.cross_entropy(nearness * log_sharpness.exp(), places[:_BATCH]) + _PULL * strayed
+        optimiser.param_groups[0]["lr"] = _RATE * (1 - step / steps)
+        optimiser.zero_grad()
+        loss.backward()
+        optimiser.step()
 
 
 def write_vectors(embeddings: Embeddings, alignment: Alignment, folder: Path) -> None:

@@ -16,7 +16,7 @@ from kbqa.vectors import Vectors
 from kbqa_data.graph import Facts
 from kbqa_data.progress import progress
 
-_MOST_HELD = 1500
+_MOST_HELD = 3000
 _HELD_SHARE = 0.06
 _LEAST_HELD = 25
 _MOST_OBJECTS = 3
@@ -67,11 +67,13 @@ def pose_riddles(knowledge: Knowledge, pairs: list[tuple[int, int]]) -> list[Rid
     return riddles
 
 
-def write_guesser(riddles: list[Riddle], vectors: Vectors | None, seed: int, path: Path) -> None:
+def write_guesser(
+    knowledge: Knowledge, riddles: list[Riddle], vectors: Vectors | None, seed: int, path: Path
+) -> None:
     if not riddles:
         return
     features = [
-        guess_features(vectors, riddle.subject, riddle.relation, riddle.objects, riddle.clues)
+        guess_features(knowledge, vectors, riddle.subject, riddle.relation, riddle.objects, riddle.clues)
         for riddle in riddles
     ]
     right = np.concatenate([np.append(riddle.right, not riddle.right.any()) for riddle in riddles])

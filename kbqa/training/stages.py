@@ -24,6 +24,7 @@ from kbqa.training.encoder_stage import write_encoder
 from kbqa.training.examples import Example
 from kbqa.training.guesser_stage import Riddle, hold_out, pose_riddles, write_guesser
 from kbqa.training.lexicon import Lexicon
+from kbqa.training.networks import Alignment
 from kbqa.training.pretrained import Pretrained
 from kbqa.training.ranker_stage import write_ranker
 from kbqa.training.trials import Trial, encode, run_trials
@@ -65,6 +66,7 @@ class Stages:
     ) -> None:
         self.knowledge, self.settings, self.work = knowledge, settings, work
         self._train, self._valid = train, valid
+        self._alignments: dict[str, Alignment] = {}
 
     @cached_property
     def _pretrained(self) -> Pretrained:
@@ -114,7 +116,7 @@ class Stages:
         return fitting, run_trials(self.knowledge, self.encoder, self.curriculum.calibration)
 
     @cached_property
-    def pointers(self) -> tuple[Floats, Ints]:
+    def _pointers(self) -> tuple[Floats, Ints]:
         """Question vectors, and the subject and relation that each should point to."""
         examples = self.curriculum.alignment
         vectors = [encodings.vectors for _, encodings in encode(self.encoder, examples, "Aligning questions")]
@@ -122,7 +124,7 @@ class Stages:
 
     def prepare(self) -> None:
         """Do now the work that backbones share, so that the first is not charged for it."""
-        _ = self.trials, self.pointers, self._riddles
+        _ = self.trials, self._pointers, self._riddles
 
     def recipe(self, backbone: str) -> Recipe:
         graph = self.knowledge.built
@@ -159,6 +161,11 @@ class Stages:
         shutil.rmtree(checkpoint, ignore_errors=True)
         return embeddings
 
+    def alignment(self, backbone: str, embeddings: Embeddings) -> Alignment:
+        if backbone not in self._alignments:
+            self._alignments[backbone] = fit_alignment(embeddings, *self._pointers, self.settings.seed)
+        return self._alignments[backbone]
+
     def finish(self, backbone: str) -> Manifest:
         """Run what is left, and describe the model that the stages' folders make."""
         folder, seed = self.work / f"ranker-{backbone}", self.settings.seed
@@ -172,9 +179,9 @@ class Stages:
             _log.info("Fitting the ranker.")
             vectors = None
             if embeddings:
-                write_vectors(embeddings, fit_alignment(embeddings, *self.pointers), draft)
+                write_vectors(embeddings, self.alignment(backbone, embeddings), draft)
                 vectors = Vectors(parts["embeddings"], draft, Changes())
-            write_guesser(self._riddles, vectors, seed, draft / "guesser.onnx")
+            write_guesser(self.knowledge, self._riddles, vectors, seed, draft / "guesser.onnx")
             findings = write_ranker(*self.trials, vectors, self.settings, draft)
             (draft / "findings.json").write_text(json.dumps(findings))
 

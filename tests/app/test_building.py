@@ -41,7 +41,8 @@ def test_an_interrupted_build_spares_the_old_model_and_resumes_to_the_same_resul
     assert steps[:5] == [1, 2, 3, 4, 5]
     words = [kbqa.model.checked_words("who made Part NA")]
     np.testing.assert_array_equal(
-        resumed.analyse(words).verdicts.ranking.scores, unbroken.analyse(words).verdicts.ranking.scores
+        resumed.analyse(resumed.encoder(words)).verdicts.ranking.scores,
+        unbroken.analyse(unbroken.encoder(words)).verdicts.ranking.scores,
     )
     assert [resumed.facts(f"Part {name}")[0].answers[0].id for name in ODD_NAMES] == ODD_NAMES
     assert not (model_copy / "unfinished").exists()

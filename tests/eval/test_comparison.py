@@ -29,7 +29,14 @@ def test_hiding_takes_half_of_the_pairs_whole():
 def test_the_interval_agrees_with_scipy():
     values = np.random.default_rng(1).choice([-1.0, 0.0, 1.0], 500, p=[0.1, 0.7, 0.2])
     expected = stats.bootstrap((values,), np.mean, method="percentile", rng=0).confidence_interval
-    assert bootstrap_interval(values) == pytest.approx(list(expected), abs=0.005)
+    assert bootstrap_interval(values, np.arange(500)) == pytest.approx(list(expected), abs=0.005)
+
+
+def test_asking_for_each_fact_again_does_not_narrow_the_interval():
+    values, facts = np.random.default_rng(1).choice([0.0, 1.0], 200), np.arange(200)
+    once = bootstrap_interval(values, facts)
+    assert bootstrap_interval(values.repeat(9), facts.repeat(9)) == pytest.approx(once)
+    assert bootstrap_interval(np.append(values, np.nan), np.arange(201)) == once
 
 
 def test_differences_are_paired():
@@ -45,7 +52,7 @@ def test_differences_are_paired():
         row("transe", "1" * 110 + "0" * 90),
         row("distmult", "0" * 90 + "1" * 110),
     ]
-    view = summarise_rows(rows, ["none", "transe", "distmult"])["views"]["Missing facts"]
+    view = summarise_rows(rows, ["none", "transe", "distmult"], np.arange(200))["views"]["Missing facts"]
     steady, scattered = (view["rows"][name]["all questions"] for name in ("transe", "distmult"))
     assert steady["difference"] == scattered["difference"] == pytest.approx(0.05)
     assert scattered["difference_interval"][0] < 0 < steady["difference_interval"][0]
@@ -68,9 +75,9 @@ def test_shards_join_a_failure_keeps_its_row_and_other_settings_are_refused(
     )
     monkeypatch.setattr(Bench, "measure", lambda self, name: measured.append(name) or measure(self, name))
 
-    assert compare("sample", tmp_path, shard=(2, 2), **settings)["rows_to_run"] == 4
+    assert compare("sample", tmp_path, shard=(2, 2), **settings)["rows_to_run"] == 5
     results = compare("sample", tmp_path, shard=(1, 2), **settings)
-    assert (results["rows_to_run"], measured) == (0, ["none", "random", "transe", "conve"] * 2)
+    assert (results["rows_to_run"], measured) == (2, ["none", "random", "transe", "conve"] * 2)
     assert "ZeroDivisionError" in results["backbones"]["conve"]["failures"][0]
     assert results["views"]["Full system"]["rows"]["transe"]["accuracy"]["value"] > 0.5
     assert json.loads((tmp_path / "results.json").read_text())["views"].keys() >= {

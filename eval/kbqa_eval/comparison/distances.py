@@ -11,7 +11,7 @@ from kbqa.relation_words import RelationWords
 from kbqa.retriever import retrieve
 from kbqa.store.knowledge import Knowledge
 from kbqa.training.examples import Example
-from kbqa.training.networks import Alignment
+from kbqa.training.networks import Alignment, Perceptron
 from kbqa.training.perceptrons import apply, fit_listwise
 from kbqa.training.trials import right_readings
 from kbqa_embeddings import Embeddings
@@ -20,6 +20,7 @@ KEQA_WEIGHTS = np.array([-1, -0.39, -0.43, 0.1, 0.1])
 """Distances of relation, head and composed tail, then small rewards for matching the name and the label."""
 _SAME_MENTION = 2.0
 _ROWS_AT_ONCE = 2048
+_ENOUGH_LABELLED = 200
 
 
 @dataclass(frozen=True)
@@ -87,42 +88,39 @@ def _distances(embeddings: Embeddings, choices: Choices, heads: Floats, relation
 Batch = tuple[list[Example], Encodings, Choices]
 
 
+def _scale_free(terms: Floats, choices: Choices, questions: int) -> Floats:
+    """How much farther a choice is than the question's nearest, in the question's mean distances."""
+    owner, distances = choices.question, terms[:, :3].T
+    least = [-group_max(owner, -column, questions, -np.inf)[owner] for column in distances]
+    usual = [np.bincount(owner, column)[owner] / np.bincount(owner)[owner] for column in distances]
+    gaps = (distances - least) / np.add(usual, 1e-9)
+    # The logarithms spread out the near misses, which a line through all the gaps could not tell apart.
+    return np.column_stack([*gaps, *np.log(gaps + 0.003), terms[:, 3:]]).astype(np.float32)
+
+
+def _fit_weighting(space: Space, fitting: list[Batch], seed: int) -> Perceptron:
+    features, lists, right, labelled = [], [], [], []
+    for examples, encodings, choices in fitting:
+        features.append(_scale_free(space.terms(encodings, choices), choices, len(encodings)))
+        lists.append(choices.question + len(labelled))
+        right.append(right_readings(examples, choices.question, choices.subject, choices.relation))
+        labelled += [not example.generated for example in examples]
+    owners, teaches = np.concatenate(lists), np.concatenate(right)
+    # Generated questions favour rare relations, and with no other evidence they would teach the wrong weights.
+    if sum(labelled) >= _ENOUGH_LABELLED:
+        teaches &= np.array(labelled)[owners]
+    return fit_listwise(np.concatenate(features), owners, teaches, seed)
+
+
 def choose(space: Space, fitting: list[Batch], testing: list[Batch], seed: int) -> dict[str, list[list[int]]]:
     """The subject and relation that each weighting picks for each test question; -1 where there is no choice."""
-
-    def scale_free(terms: Floats, choices: Choices, questions: int) -> Floats:
-        """A log distance less the question's least does not depend on a backbone's scale."""
-        logs = np.log(terms[:, :3] + 1e-6).astype(np.float32)
-        least = [
-            -group_max(choices.question, -column, questions, -np.inf)[choices.question] for column in logs.T
-        ]
-        return np.column_stack([logs - np.column_stack(least), terms[:, 3:]]).astype(np.float32)
-
-    offsets = np.cumsum([0, *(len(examples) for examples, _, _ in fitting)])
-    learned = fit_listwise(
-        np.concatenate(
-            [
-                scale_free(space.terms(encodings, choices), choices, len(encodings))
-                for _, encodings, choices in fitting
-            ]
-        ),
-        np.concatenate(
-            [choices.question + offset for (_, _, choices), offset in zip(fitting, offsets, strict=False)]
-        ),
-        np.concatenate(
-            [
-                right_readings(examples, choices.question, choices.subject, choices.relation)
-                for examples, _, choices in fitting
-            ]
-        ),
-        seed,
-    )
+    learned = _fit_weighting(space, fitting, seed)
     picks: dict[str, list[list[int]]] = {"keqa": [], "learned": []}
     for _, encodings, choices in testing:
         terms = space.terms(encodings, choices)
         weighed = {
             "keqa": terms @ KEQA_WEIGHTS,
-            "learned": apply(learned, scale_free(terms, choices, len(encodings)))[:, 0],
+            "learned": apply(learned, _scale_free(terms, choices, len(encodings)))[:, 0],
         }
         for weighting, scores in weighed.items():
             best, pairs = best_of_each(choices.question, scores, 1), np.full((len(encodings), 2), -1)

@@ -10,7 +10,8 @@ from kbqa_eval.documents import Section, write_csv, write_documents
 
 _READING = (
     "Percent of test questions right under a forced best guess, then the difference from `none` in points with its "
-    "95% paired bootstrap interval over questions. Accuracy is subject and relation both right or, where questions "
+    "95% paired bootstrap interval, which draws questions about the same fact together. "
+    "Accuracy is subject and relation both right or, where questions "
     "have only answers, the first answer. `none` has no embeddings; `random` has frozen random ones."
 )
 

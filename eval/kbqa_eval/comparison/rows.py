@@ -1,7 +1,7 @@
 """Measure one backbone on one graph, through the same stages and the same model that users get."""
 
 from collections import Counter
-from functools import cache, cached_property
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -12,16 +12,23 @@ from kbqa.model import Model
 from kbqa.relation_words import RelationWords
 from kbqa.settings import Settings
 from kbqa.store.knowledge import Knowledge
-from kbqa.training.alignment import fit_alignment
 from kbqa.training.examples import Example
 from kbqa.training.stages import Stages, indexed
 from kbqa.training.trials import Lack
-from kbqa.words import Words
 from kbqa_embeddings import Embeddings, evaluate
 from kbqa_eval.bench.timing import seconds
 from kbqa_eval.comparison.distances import Batch, Space, choose, list_choices
 from kbqa_eval.comparison.missing import hide_half, looks_up_nothing
-from kbqa_eval.outcomes import Gold, Outcomes, as_columns, first_answer, judge, judge_choice, rightness
+from kbqa_eval.outcomes import (
+    Gold,
+    Outcomes,
+    as_columns,
+    encode_golds,
+    first_answer,
+    judge,
+    judge_choice,
+    rightness,
+)
 
 _EXAMPLES_OF_EACH_ERROR = 4
 _MOST_VALIDATION_LOOK_UPS = 1500
@@ -52,22 +59,14 @@ class Bench:
             )
         self._train = train
         self._stages = Stages(knowledge, train, valid, settings, work)
-        self._encoder = self._stages.encoder  # A failure here is every row's, so it ends the run.
+        # A failure of the encoder is every row's, so it ends the run.
+        self._encoded = list(encode_golds(self._stages.encoder, golds))
         self._shared_seconds = seconds(self._stages.prepare)
-        self._encoded: dict[int, Encodings] = {}
-        self._clues: Any = None
-
-    def _encode(self, questions: list[Words]) -> Encodings:
-        if id(questions[0]) not in self._encoded:
-            self._encoded[id(questions[0])] = self._encoder(questions)
-        return self._encoded[id(questions[0])]
 
     def measure(self, backbone: str) -> dict[str, Any]:
         manifest = self._stages.finish(backbone)
         model = Model(manifest)
-        model.encoder = self._encode  # type: ignore[assignment]
-        model.guesser.clues = self._clues = self._clues or cache(model.guesser.clues)
-        outcomes = judge(model, self._golds, expect_missing=self._missing)
+        outcomes = judge(model, self._golds, self._encoded, self._missing)
         embeddings = self._stages.embeddings(backbone)
         row = {
             "validation_accuracy": manifest.details["validation"]["accuracy"],
@@ -80,7 +79,7 @@ class Bench:
             outcomes |= self._inference(model)
             row["validation_inference"] = self._validation_inference(model)
         else:
-            outcomes |= self._by_distance(model, backbone) | self._familiarity()
+            outcomes |= self._by_distance(model, backbone, embeddings) | self._familiarity()
         kept = outcomes.keys() - {"chosen_subject", "chosen_relation", "confidence"}
         return row | {"outcomes": {name: encode_column(outcomes[name]) for name in sorted(kept)}}
 
@@ -104,29 +103,27 @@ class Bench:
         }
 
     @cached_property
-    def _choices(self) -> tuple[list[Batch], RelationWords]:
+    def _choices(self) -> tuple[list[Batch], list[Batch]]:
+        """To fit the weighting on, and to test it."""
         knowledge = self._stages.knowledge
         words = RelationWords(knowledge.relation_names, [])
-        fitting = [trial for trial in self._stages.trials[0] if trial.lack is not Lack.SUBJECT]
-        return [
-            (trial.examples, trial.encodings, list_choices(knowledge, words, trial.encodings))
-            for trial in fitting
-        ], words
 
-    def _by_distance(self, model: Model, backbone: str) -> Outcomes:
-        embeddings, (fitting, words) = self._stages.embeddings(backbone), self._choices
-        space = Space(embeddings, fit_alignment(embeddings, *self._stages.pointers) if embeddings else None)
-        testing: list[Batch] = [
-            ([], encodings, list_choices(model.knowledge, words, encodings))
-            for encodings in self._encoded.values()
-        ]
+        def batch(examples: list[Example], encodings: Encodings) -> Batch:
+            return examples, encodings, list_choices(knowledge, words, encodings)
+
+        trials = [trial for trial in self._stages.trials[0] if trial.lack is not Lack.SUBJECT]
+        fitting = [batch(trial.examples, trial.encodings) for trial in trials]
+        return fitting, [batch([], encodings) for encodings in self._encoded]
+
+    def _by_distance(self, model: Model, backbone: str, embeddings: Embeddings | None) -> Outcomes:
+        space = Space(embeddings, self._stages.alignment(backbone, embeddings) if embeddings else None)
         return {
             weighting: rightness(
                 as_columns(
                     [judge_choice(model, gold, *pair) for gold, pair in zip(self._golds, pairs, strict=True)]
                 )
             )
-            for weighting, pairs in choose(space, fitting, testing, self._stages.settings.seed).items()
+            for weighting, pairs in choose(space, *self._choices, self._stages.settings.seed).items()
         }
 
     def _inference(self, model: Model) -> Outcomes:

@@ -9,6 +9,8 @@ from pathlib import Path
 from random import Random
 from typing import Any
 
+import numpy as np
+
 from kbqa.settings import CONTROLS, Settings
 from kbqa.training.build import checked_backbone, teaching_rows
 from kbqa.training.curriculum import usable
@@ -22,7 +24,7 @@ from kbqa_embeddings import BACKBONE_NAMES
 from kbqa_eval.comparison.report import write_report
 from kbqa_eval.comparison.rows import Bench
 from kbqa_eval.comparison.summary import summarise_rows
-from kbqa_eval.outcomes import gold_standard
+from kbqa_eval.outcomes import Gold, gold_standard
 from kbqa_eval.provenance import claim, environment, label_of
 
 GRAPHS = ("whole", "missing")
@@ -123,11 +125,22 @@ def compare(
         "dataset": label_of(dataset),
         **identity,
         "test_questions": len(golds),
-        **summarise_rows(rows, names),
-        "rows_to_run": sum(not job.path(output).exists() for job in jobs),
+        **summarise_rows(rows, names, _facts_asked(golds)),
+        "rows_to_run": sum(not _is_done(job.path(output)) for job in jobs),
     }
     write_report(results, output)
     return results
+
+
+def _facts_asked(golds: list[Gold]) -> np.ndarray:
+    """A number for each question, the same for those that ask for the same subject and relation."""
+    numbers: dict[object, int] = {}
+    return np.array(
+        [
+            numbers.setdefault(gold.example.pairs[:1] or place, len(numbers))
+            for place, gold in enumerate(golds)
+        ]
+    )
 
 
 def _is_done(path: Path) -> bool:

@@ -22,6 +22,10 @@ def _column(name: str) -> Measure:
     return lambda outcomes: outcomes[name]
 
 
+def _with_a_pool(outcomes: Outcomes) -> np.ndarray:
+    return np.where(np.isnan(outcomes["pooled_relation"]), np.nan, rightness(outcomes))
+
+
 VIEWS: dict[str, tuple[str, dict[str, Measure]]] = {
     "Full system": (
         "whole",
@@ -29,6 +33,7 @@ VIEWS: dict[str, tuple[str, dict[str, Measure]]] = {
             "accuracy": rightness,
             "first answer": _column("answer"),
             "pair new in test": _where(rightness, "new_pair", 1),
+            "with a pool": _with_a_pool,
         },
     ),
     "Full system, by how often training saw the relation": (
@@ -51,38 +56,42 @@ VIEWS: dict[str, tuple[str, dict[str, Measure]]] = {
 """Each view's graph, and its measures."""
 
 
-def bootstrap_interval(values: np.ndarray) -> list[float]:
-    """95% for the mean of one value per question. They take few distinct values, so counts are resampled."""
-    levels, counts = np.unique(values, return_counts=True)
-    means = (
-        np.random.default_rng(0).multinomial(len(values), counts / len(values), _RESAMPLES)
-        @ levels
-        / len(values)
-    )
-    return np.quantile(means, [0.025, 0.975]).tolist()
+def bootstrap_interval(values: np.ndarray, groups: np.ndarray) -> list[float]:
+    """95% for the mean of one value per question, drawing whole groups of questions. NaN counts for nothing.
+
+    Questions about one fact stand or fall together, and in some sets one fact is asked for a hundred times.
+    """
+    counted = ~np.isnan(values)
+    totals = np.column_stack([np.bincount(groups[counted], values[counted]), np.bincount(groups[counted])])
+    # Few groups differ in sum and size, so the counts of each kind are resampled.
+    kinds, counts = np.unique(totals[totals[:, 1] > 0], axis=0, return_counts=True)
+    drawn = np.random.default_rng(0).multinomial(counts.sum(), counts / counts.sum(), _RESAMPLES)
+    sums, sizes = (drawn @ kinds).T
+    return np.quantile(sums / sizes, [0.025, 0.975]).tolist()
 
 
-def _per_question(by_seed: np.ndarray) -> np.ndarray:
-    """The mean over seeds for each question that counts under any: a question is one draw, however often asked."""
-    counted = (~np.isnan(by_seed)).sum(axis=0)
-    return np.nansum(by_seed, axis=0)[counted > 0] / counted[counted > 0]
+def _per_question(by_seed: list[np.ndarray]) -> np.ndarray:
+    """The mean over the seeds under which each question counts: a question is one draw, however often asked."""
+    return np.ma.masked_invalid(by_seed).mean(axis=0).filled(np.nan)
 
 
-def _cell(own: dict[int, np.ndarray], baseline: dict[int, np.ndarray]) -> dict[str, Any] | None:
-    values = _per_question(np.array(list(own.values())))
-    if not len(values):
+def _cell(
+    own: dict[int, np.ndarray], baseline: dict[int, np.ndarray], groups: np.ndarray
+) -> dict[str, Any] | None:
+    values = _per_question(list(own.values()))
+    if np.isnan(values).all():
         return None
     cell = {
-        "value": float(values.mean()),
-        "interval": bootstrap_interval(values),
-        "questions": len(values),
+        "value": mean(values),
+        "interval": bootstrap_interval(values, groups),
+        "questions": int((~np.isnan(values)).sum()),
         "by_seed": [mean(column) for column in own.values()],
     }
     if paired := [own[seed] - baseline[seed] for seed in own if seed in baseline]:
-        differences = _per_question(np.array(paired))
+        differences = _per_question(paired)
         cell |= {
-            "difference": float(differences.mean()),
-            "difference_interval": bootstrap_interval(differences),
+            "difference": mean(differences),
+            "difference_interval": bootstrap_interval(differences, groups),
         }
     return cell
 
@@ -107,7 +116,7 @@ def _verdict(cells: dict[str, dict[str, Any]]) -> str:
     )
 
 
-def summarise_rows(rows: list[dict[str, Any]], names: list[str]) -> dict[str, Any]:
+def summarise_rows(rows: list[dict[str, Any]], names: list[str], groups: np.ndarray) -> dict[str, Any]:
     done = [row for row in rows if "error" not in row]
     outcomes: dict[tuple[str, str], dict[int, Outcomes]] = {}
     for row in done:
@@ -129,6 +138,7 @@ def summarise_rows(rows: list[dict[str, Any]], names: list[str]) -> dict[str, An
                     cell := _cell(
                         by_seed(graph, name, measure),
                         by_seed(graph, "none", measure) if name != "none" else {},
+                        groups,
                     )
                 )
             }
