@@ -14,7 +14,12 @@ from kbqa_eval.links.records import Record, remembered
 
 
 def measure_cells(
-    source: str, backbones: Iterable[str], results: Path, seed: int = 0, device: str = "auto"
+    source: str,
+    backbones: Iterable[str],
+    results: Path,
+    seed: int = 0,
+    device: str = "auto",
+    minutes: float | None = None,
 ) -> list[Record]:
     """A record for each backbone, kept in `results`/cells. A set with no recipe of its name gets defaults."""
     backbones = [check_backbone(backbone) for backbone in backbones]
@@ -27,7 +32,7 @@ def measure_cells(
 
     def measure(settings: Record) -> Record:
         run = results / f"unfinished-{name}-{settings['backbone']}"
-        report = embed(source, run, seed=seed, device=device, **settings)
+        report = embed(source, run, seed=seed, device=device, minutes=minutes, **settings)
         assert report is not None
         shutil.rmtree(run)
         return {key: report[key] for key in ("parameters", "training", "valid", "test")}
@@ -42,6 +47,7 @@ def measure_cells(
             "backbone": backbone,
             "data_checksum": dataset.checksum,
             "seed": seed,
+            "minutes": minutes,
             "recipe": recipe,
         }
         records.append(

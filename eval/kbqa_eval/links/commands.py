@@ -34,6 +34,7 @@ def links(
         list[str] | None, typer.Argument(metavar="DATASET...", help="Folders or known data sets.")
     ] = None,
     backbones: Backbones = None,
+    minutes: Annotated[float | None, typer.Option(help="The most that a cell may train.")] = None,
     page: Page = None,
     seed: Seed = 0,
     device: Device = "auto",
@@ -47,7 +48,7 @@ def links(
     from kbqa_eval.links.tables import cells_markdown
 
     for dataset in datasets or []:
-        measure_cells(dataset, backbones or BACKBONE_NAMES, output, seed, device)
+        measure_cells(dataset, backbones or BACKBONE_NAMES, output, seed, device, minutes)
     if not (cells := read_records(output / "cells")):
         raise KbqaError(f"{output} holds no results yet. Name a data set to measure.")
     _show("links", cells_markdown(cells), cells, page, json)
