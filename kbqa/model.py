@@ -141,7 +141,7 @@ class Model:
         return self.manifest.details["examples"]
 
     def links(self) -> "Links":
-        """Link prediction over the model's embeddings. This imports torch."""
+        """Link prediction over the model's embeddings."""
         from kbqa.links import Links
         from kbqa_embeddings import Embeddings
 

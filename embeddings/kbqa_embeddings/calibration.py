@@ -1,16 +1,13 @@
-"""From a backbone's scores to the probability that a fact is true."""
+"""From a backbone's scores to the probability that a fact is true. Torch and SciPy load only when used."""
 
 from dataclasses import dataclass
 
 import numpy as np
-import scipy.sparse
-from scipy.optimize import minimize
-from scipy.special import expit
+import scipy
 
 from kbqa_data.graph import Facts
 from kbqa_embeddings.directions import are_among, directed
 from kbqa_embeddings.embeddings import Embeddings
-from kbqa_embeddings.ranking import Scores
 
 MOST_RIVALS = 50_000
 MOST_EXAMPLES = 3000
@@ -18,6 +15,8 @@ MOST_EXAMPLES = 3000
 
 def evidence(embeddings: Embeddings, facts: Facts) -> np.ndarray:
     """(n, 4): the scores of tail and head, then the log of each one's share among all entities."""
+    from kbqa_embeddings.ranking import Scores
+
     heads, relations, tails = directed(facts).T
     entity_count = len(embeddings.entity_rows)
     rivals = np.arange(0, entity_count, -(-entity_count // MOST_RIVALS))
@@ -57,7 +56,7 @@ class Calibration:
     def probabilities(self, embeddings: Embeddings, facts: Facts) -> np.ndarray:
         # Relations added since have no offset of their own.
         offsets = np.append(self.relation_offsets, 0)[facts[:, 1].clip(max=len(self.relation_offsets))]
-        return expit(evidence(embeddings, facts) @ self.weights + self.offset + offsets)
+        return scipy.special.expit(evidence(embeddings, facts) @ self.weights + self.offset + offsets)
 
 
 def calibrate(embeddings: Embeddings, known: Facts, checked_false: Facts | None = None) -> Calibration:
@@ -83,13 +82,13 @@ def calibrate(embeddings: Embeddings, known: Facts, checked_false: Facts | None 
 
 
 def _logistic_regression(
-    design: scipy.sparse.csr_array, labels: np.ndarray, importance: np.ndarray
+    design: "scipy.sparse.csr_array", labels: np.ndarray, importance: np.ndarray
 ) -> np.ndarray:
     """With a unit Gaussian prior, which keeps a handful of examples from breeding certainty."""
 
     def cost(weights: np.ndarray) -> tuple[float, np.ndarray]:
         logits = design @ weights
         value = importance @ (np.logaddexp(0, logits) - labels * logits) + weights @ weights / 2
-        return value, design.T @ (importance * (expit(logits) - labels)) + weights
+        return value, design.T @ (importance * (scipy.special.expit(logits) - labels)) + weights
 
-    return minimize(cost, np.zeros(design.shape[1]), jac=True, method="L-BFGS-B").x
+    return scipy.optimize.minimize(cost, np.zeros(design.shape[1]), jac=True, method="L-BFGS-B").x

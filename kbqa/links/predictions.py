@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -10,7 +11,9 @@ from kbqa_data.errors import KbqaError
 from kbqa_data.graph import Graph
 from kbqa_embeddings import Embeddings
 from kbqa_embeddings.calibration import Calibration, calibrate, evidence
-from kbqa_embeddings.ranking import Scores
+
+if TYPE_CHECKING:
+    from kbqa_embeddings.ranking import Scores
 
 PARTS = ("head", "relation", "tail")
 
@@ -71,7 +74,9 @@ class Links:
         return self._given_calibration or calibrate(self.embeddings, self.graph.facts)
 
     @cached_property
-    def _scores(self) -> Scores:
+    def _scores(self) -> "Scores":
+        from kbqa_embeddings.ranking import Scores  # It imports torch, which `nearest` does without.
+
         return Scores(self.embeddings)
 
     @cached_property

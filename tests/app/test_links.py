@@ -1,5 +1,7 @@
 import csv
 import json
+import subprocess
+import sys
 
 import numpy as np
 import pyarrow.parquet
@@ -175,3 +177,12 @@ def test_another_folder_is_never_overwritten(source):
 
 def test_default_embeddings_rank_umls_well(shared_data, tmp_path):
     assert embed(shared_data / "umls", tmp_path, epochs=8)["test"]["mrr"] > 0.85
+
+
+def test_nearest_and_export_need_no_torch(run, tmp_path):
+    script = (
+        "import sys, kbqa; kbqa.nearest(sys.argv[1], 'Oslo'); kbqa.export(*sys.argv[1:]);"
+        "print({'torch'} & set(sys.modules))"
+    )
+    printed = subprocess.check_output([sys.executable, "-c", script, run, tmp_path / "v.csv"], text=True)
+    assert printed.strip() == "set()"
