@@ -46,6 +46,12 @@ def bench_interfaces(graphs: list[str]) -> dict[str, Any]:
             ["predict", run, "--head", head, "--relation", relation],
             partial(kbqa.predict, run, head=head, relation=relation),
         )
+        measure("nearest", ["nearest", run, head], partial(kbqa.nearest, run, head))
+        measure(
+            "export",
+            ["export", run, "-o", run.with_suffix(".parquet")],
+            partial(kbqa.export, run, run.with_suffix(".parquet"), overwrite=True),
+        )
         measure(
             "add",
             ["add", model, change],

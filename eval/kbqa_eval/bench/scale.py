@@ -8,10 +8,10 @@ import kbqa
 from kbqa.network import usable_cores
 from kbqa_data import read_questions
 from kbqa_embeddings import Embeddings
-from kbqa_eval.bench.timing import KBQA, median_milliseconds, run_process, seconds
+from kbqa_eval.bench.timing import KBQA, milliseconds_in_turns, run_process, seconds
 from kbqa_eval.synthetic import SUMMARY, write_synthetic
 
-_QUESTIONS = 300
+_QUESTIONS = 1000
 _REPEATS = 100
 
 
@@ -37,17 +37,17 @@ def bench_scale(
     opening, model = seconds(kbqa.load, path), kbqa.load(path)
     embeddings = Embeddings.load(model.manifest.parts["embeddings"])
     questions = read_questions(base)[:_QUESTIONS]["question"]
-    latencies = {"one_ms": median_milliseconds(model.ask, questions)}
+    cases = {"one_ms": (model.ask, questions)}
     for case in ("shared_name", "hub"):
         name, relation = summary[case]["name"], model.knowledge.relation_ids.index(summary[case]["relation"])
         question = f"what is the {model.knowledge.relation_names[relation][0].split(' / ')[-1]} of {name}"
-        latencies[f"{case}_ms"] = median_milliseconds(model.ask, [question] * _REPEATS)
+        cases[f"{case}_ms"] = (model.ask, [question] * _REPEATS)
         results[f"{case}_answers"] = model.ask(question).total
     if reference:
-        latencies["reference_ms"] = median_milliseconds(kbqa.load(reference).ask, questions)
+        cases["reference_ms"] = (kbqa.load(reference).ask, questions)
     return (
         results
-        | latencies
+        | milliseconds_in_turns(cases)
         | {
             "stage_seconds": model.manifest.details["stage_seconds"],
             "embedding_dimension": embeddings.recipe.dimension,

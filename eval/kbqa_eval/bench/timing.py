@@ -5,7 +5,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from statistics import median
 from typing import Any
@@ -13,6 +13,7 @@ from typing import Any
 from kbqa_data.errors import KbqaError
 
 KBQA = (sys.executable, "-m", "kbqa")
+_TURNS = 10
 
 
 def seconds(call: Callable[..., Any], *arguments: Any) -> float:
@@ -25,6 +26,15 @@ def median_milliseconds(call: Callable[[Any], Any], inputs: Sequence[Any]) -> fl
     """After a call to warm up."""
     call(inputs[0])
     return 1000 * median(seconds(call, each) for each in inputs)
+
+
+def milliseconds_in_turns(cases: Mapping[str, tuple[Callable[[Any], Any], Sequence[Any]]]) -> dict[str, float]:
+    """`median_milliseconds` of each case. They take turns, so that a slow spell of the machine hits all alike."""
+    turns: dict[str, list[float]] = {name: [] for name in cases}
+    for turn in range(_TURNS):
+        for name, (call, inputs) in cases.items():
+            turns[name].append(median_milliseconds(call, inputs[turn::_TURNS]))
+    return {name: median(times) for name, times in turns.items()}
 
 
 def run_process(*command: str | Path) -> dict[str, float]:

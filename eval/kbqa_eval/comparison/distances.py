@@ -99,7 +99,8 @@ def _scale_free(terms: Floats, choices: Choices, questions: int) -> Floats:
 
 
 def _fit_weighting(space: Space, fitting: list[Batch], seed: int) -> Perceptron:
-    features, lists, right, labelled = [], [], [], []
+    features, lists, right = [], [], []
+    labelled: list[bool] = []
     for examples, encodings, choices in fitting:
         features.append(_scale_free(space.terms(encodings, choices), choices, len(encodings)))
         lists.append(choices.question + len(labelled))
