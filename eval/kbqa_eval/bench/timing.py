@@ -28,7 +28,9 @@ def median_milliseconds(call: Callable[[Any], Any], inputs: Sequence[Any]) -> fl
     return 1000 * median(seconds(call, each) for each in inputs)
 
 
-def milliseconds_in_turns(cases: Mapping[str, tuple[Callable[[Any], Any], Sequence[Any]]]) -> dict[str, float]:
+def milliseconds_in_turns(
+    cases: Mapping[str, tuple[Callable[[Any], Any], Sequence[Any]]],
+) -> dict[str, float]:
     """`median_milliseconds` of each case. They take turns, so that a slow spell of the machine hits all alike."""
     turns: dict[str, list[float]] = {name: [] for name in cases}
     for turn in range(_TURNS):

@@ -20,6 +20,12 @@ def _number(value: float | None, scale: float = 100, digits: int = 1) -> str:
     return "" if value is None else f"{scale * value:.{digits}f}"
 
 
+def _setting(value: Any) -> str:
+    if isinstance(value, list):
+        return ", ".join(map(str, value))
+    return "default" if value is None else str(value)
+
+
 def _cell(cell: dict[str, Any] | None) -> str:
     if not cell or "difference" not in cell:
         return _number(cell["value"]) if cell else ""
@@ -111,9 +117,7 @@ def _sections(results: dict[str, Any]) -> list[Section]:
     facts |= {
         key: results[key] for key in ("seeds", "graph_checksum", "questions_and_code_checksum", "rows_to_run")
     }
-    table = [
-        [key.replace("_", " "), "default" if value is None else str(value)] for key, value in facts.items()
-    ]
+    table = [[key.replace("_", " "), _setting(value)] for key, value in facts.items()]
     return [*sections, Section("Settings, versions and checksums", table=[["setting", "value"], *table])]
 
 
