@@ -4,6 +4,7 @@ import json
 from collections import defaultdict
 from dataclasses import dataclass
 from enum import IntEnum
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -79,6 +80,8 @@ class Encoder:
     def __init__(self, folder: Path, file: str = "encoder.onnx") -> None:
         self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
         self._network = Network(folder / file, usable_cores())
+        # Mapped now, because a rebuild may delete the file before it is needed again.
+        self._file = np.memmap(folder / file, mode="r")
         settings = json.loads((folder / "encoder.json").read_bytes())
         self._most_tokens = settings["most_tokens"]
         self.associations: list[list[str]] = settings["associations"]
@@ -91,7 +94,13 @@ class Encoder:
         self._added_relations = np.concatenate([self._added_relations, vectors])
         self.label_vectors = np.concatenate([self.label_vectors, vectors])
 
-    def __call__(self, questions: list[Words]) -> Encodings:
+    @cached_property
+    def _one_core_network(self) -> Network:
+        return Network(self._file.tobytes())
+
+    def __call__(self, questions: list[Words], *, one_core: bool = False) -> Encodings:
+        """`one_core` is for callers that keep the other cores busy themselves."""
+        network = self._one_core_network if one_core else self._network
         shape = (len(questions), max(map(len, questions)))
         first, last = np.zeros(shape, np.int64), np.zeros(shape, np.int64)
         by_length: dict[int, list[int]] = defaultdict(list)
@@ -114,7 +123,7 @@ class Encoder:
             size = max(1, _TOKENS_PER_PASS // length)
             for rows in (group[offset : offset + size] for offset in range(0, len(group), size)):
                 tokens = np.array([token_ids[row] for row in rows], np.int64)
-                starts[rows, :length], ends[rows, :length], within[rows, :length], *parts = self._network(
+                starts[rows, :length], ends[rows, :length], within[rows, :length], *parts = network(
                     tokens, self._added_relations
                 )
                 outputs = outputs or [

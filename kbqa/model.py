@@ -1,7 +1,9 @@
 """A built model: open it, and ask. Nothing here imports torch."""
 
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from itertools import chain, islice
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -13,6 +15,7 @@ from kbqa.answering import Analysis, Answerer
 from kbqa.encoder import Encoder, Encodings
 from kbqa.inference import Guesser
 from kbqa.limits import DEFAULT_LIMIT, LONGEST_QUESTION
+from kbqa.network import usable_cores
 from kbqa.ranker import Ranker
 from kbqa.readings import Reader
 from kbqa.retriever import near_names, retrieve
@@ -89,12 +92,18 @@ class Model:
         self, questions: Iterable[str], *, limit: int = DEFAULT_LIMIT, offset: int = 0
     ) -> list[Answer]:
         """The same answers as `ask` gives, in order, and faster."""
-        page = _page(limit, offset)
-        return [
-            answer
-            for batch in batches(map(checked_words, questions))
-            for answer in self.answerer(self.analyse(self.encoder(batch)), page)
-        ]
+        page, cores = _page(limit, offset), usable_cores()
+        words = [checked_words(question) for question in questions]
+
+        def answer(batch: list[Words], one_core: bool = False) -> list[Answer]:
+            return self.answerer(self.analyse(self.encoder(batch, one_core=one_core)), page)
+
+        if cores == 1 or len(words) <= BATCH:
+            return list(chain.from_iterable(map(answer, batches(words))))
+        # A batch for each core beats all cores on one batch: the encoder runs while others are in Python.
+        with ThreadPoolExecutor(cores) as pool:
+            shares = batches(words, BATCH // 2)
+            return list(chain.from_iterable(pool.map(partial(answer, one_core=True), shares)))
 
     def analyse(self, encodings: Encodings) -> Analysis:
         """The way that a question travels from its mention and relation: candidates, readings, ranking."""
@@ -155,7 +164,7 @@ class Model:
         )
 
 
-def batches(questions: Iterable[Words]) -> Iterator[list[Words]]:
+def batches(questions: Iterable[Words], size: int = BATCH) -> Iterator[list[Words]]:
     remaining = iter(questions)
-    while batch := list(islice(remaining, BATCH)):
+    while batch := list(islice(remaining, size)):
         yield batch

@@ -15,13 +15,13 @@ def usable_cores() -> int:
 
 
 class Network:
-    def __init__(self, path: Path, threads: int = 1) -> None:
+    def __init__(self, source: Path | bytes, threads: int = 1) -> None:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads
         options.log_severity_level = 3
         # Idle workers would otherwise spin through the NumPy stages and starve other threads.
         options.add_session_config_entry("session.force_spinning_stop", "1")
-        self._session = onnxruntime.InferenceSession(str(path), options, providers=["CPUExecutionProvider"])
+        self._session = onnxruntime.InferenceSession(source, options, providers=["CPUExecutionProvider"])
         self._inputs = [declared.name for declared in self._session.get_inputs()]
 
     def __call__(self, *inputs: np.ndarray) -> list[np.ndarray]:

@@ -1,8 +1,10 @@
+import shutil
 import subprocess
 import sys
 
 import pytest
 
+import kbqa
 from kbqa import KbqaError
 from kbqa_data import read_questions
 
@@ -59,9 +61,19 @@ def test_pages_join_into_the_whole(model):
     assert [name for page in pages for name in names(page)] == names(whole)
 
 
-def test_an_answer_does_not_depend_on_its_batch(model):
-    questions = read_questions("sample")[:]["question"]
+@pytest.mark.parametrize("cores", ["1", "3"])
+def test_an_answer_does_not_depend_on_its_batch(model, cores, monkeypatch):
+    monkeypatch.setenv("OMP_NUM_THREADS", cores)
+    questions = read_questions("sample")[:]["question"] * 5
     assert model.ask_many(questions) == [model.ask(question) for question in questions]
+
+
+def test_an_open_model_outlives_its_folder(model_copy, monkeypatch):
+    monkeypatch.setenv("OMP_NUM_THREADS", "2")
+    opened = kbqa.load(model_copy)
+    shutil.rmtree(model_copy)
+    answers = opened.ask_many(["where was albert einstein born?"] * 300)
+    assert [names(answer) for answer in answers] == [["Ulm"]] * 300
 
 
 @pytest.mark.parametrize(
