@@ -39,7 +39,7 @@ class _SquaredColumns(torch.autograd.Function):
     @staticmethod
     def forward(context: Any, matrices: Tensor) -> Tensor:
         context.save_for_backward(matrices)
-        return (matrices * matrices).sum(-2, keepdim=True)
+        return matrices.square().sum(-2, keepdim=True)
 
     @staticmethod
     def backward(context: Any, gradient: Tensor) -> Tensor:
