@@ -51,12 +51,14 @@ def test_differences_are_paired():
         row("none", "1" * 100 + "0" * 100),
         row("transe", "1" * 110 + "0" * 90),
         row("distmult", "0" * 90 + "1" * 110),
+        row("conve", "1" * 90 + "0" * 110),
     ]
-    view = summarise_rows(rows, ["none", "transe", "distmult"], np.arange(200))["views"]["Missing facts"]
+    view = summarise_rows(rows, [row["backbone"] for row in rows], np.arange(200))["views"]["Missing facts"]
     steady, scattered = (view["rows"][name]["all questions"] for name in ("transe", "distmult"))
     assert steady["difference"] == scattered["difference"] == pytest.approx(0.05)
     assert scattered["difference_interval"][0] < 0 < steady["difference_interval"][0]
-    assert "transe" in view["verdict"]
+    assert "above `none` in 1 of 3 cells: transe" in view["verdict"]
+    assert "below `none` in 1 of 3 cells: conve" in view["verdict"]
 
 
 def test_shards_join_a_failure_keeps_its_row_and_other_settings_are_refused(

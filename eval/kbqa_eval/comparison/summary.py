@@ -97,23 +97,33 @@ def _cell(
 
 
 def _verdict(cells: dict[str, dict[str, Any]]) -> str:
-    gains = [
-        f"{name} ({measure})"
+    intervals = {
+        f"{name} ({measure})": cell["difference_interval"]
         for name, own in cells.items()
         for measure, cell in own.items()
-        if name not in CONTROLS and cell.get("difference_interval", [0])[0] > 0
+        if name not in CONTROLS and "difference_interval" in cell
+    }
+
+    def count(side: str, labels: list[str]) -> str:
+        listed = f": {', '.join(labels)}" if len(labels) <= 8 else ""
+        return f"Clearly {side} `none` in {len(labels)} of {len(intervals)} cells{listed}."
+
+    gains = [label for label, (low, _) in intervals.items() if low > 0]
+    losses = [label for label, (_, high) in intervals.items() if high < 0]
+    sentences = [
+        count("above", gains)
+        if gains
+        else "Embeddings add nothing here: no backbone is above `none` with an interval clear of zero."
     ]
-    if not gains:
-        return "Embeddings add nothing here: no backbone is above `none` with an interval clear of zero."
-    compared = sum(len(own) for name, own in cells.items() if name not in CONTROLS)
-    listed = f": {', '.join(gains)}" if len(gains) <= 8 else ""
-    chance = " `random` is too, so learning the graph is not what helps." * any(
+    if gains and any(
         cell.get("difference_interval", [0])[0] > 0 for cell in cells.get("random", {}).values()
-    )
-    return (
-        f"{len(gains)} of {compared} cells are above `none` with an interval clear of zero "
-        f"(1 in 40 would be by chance){listed}.{chance}"
-    )
+    ):
+        sentences.append("So is `random`, so learning the graph is not what helps.")
+    if losses:
+        sentences.append(count("below", losses))
+    if gains or losses:
+        sentences.append("Chance alone puts 1 cell in 40 on each side.")
+    return " ".join(sentences)
 
 
 def summarise_rows(rows: list[dict[str, Any]], names: list[str], groups: np.ndarray) -> dict[str, Any]:
