@@ -12,7 +12,8 @@ _READING = (
     "Percent of test questions right under a forced best guess, then the difference from `none` in points with its "
     "95% paired bootstrap interval, which draws questions about the same fact together. "
     "Accuracy is subject and relation both right or, where questions "
-    "have only answers, the first answer. `none` has no embeddings; `random` has frozen random ones."
+    "have only answers, the first answer. `none` has no embeddings; `random` has frozen random ones. "
+    "Differences are taken under the same seeds, so compare rows with unlike numbers of seeds by their differences."
 )
 
 

@@ -148,7 +148,11 @@ class Bench:
         knowledge = model.knowledge
 
         def reading(subject: int, relation: int) -> str:
-            name = knowledge.name(subject) or knowledge.entity_id(subject) if subject >= 0 else "nothing"
+            name = "nothing"
+            if subject >= 0:
+                # Only their ids tell namesakes apart.
+                entity = model.answerer.entity(subject)
+                name = entity.name if entity.name == entity.id else f"{entity.name} ({entity.id})"
             return (
                 f"{name}; {knowledge.relation_names[relation // 2][0]}{' (inverse)' * (relation % 2)}"
                 if relation >= 0
