@@ -35,4 +35,4 @@ class TransH(Backbone):
         # ‖Pt‖² = ‖t‖² − (w·t)²
         along_normals = products(pad(self._normals(relations), (0, 2)), keys)
         unprojected = negative_squares(queries, with_one(self._project(queries, relations)), keys)
-        return negative_root(unprojected + along_normals * along_normals)
+        return negative_root(unprojected.add_(along_normals.square()))
