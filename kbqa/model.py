@@ -18,6 +18,7 @@ from kbqa.limits import DEFAULT_LIMIT, LONGEST_QUESTION
 from kbqa.network import usable_cores
 from kbqa.ranker import Ranker
 from kbqa.readings import Reader
+from kbqa.rereading import misread_names, with_mentions, with_stand_ins
 from kbqa.retriever import near_names, retrieve
 from kbqa.store.knowledge import Knowledge
 from kbqa.vectors import Vectors
@@ -86,7 +87,7 @@ class Model:
 
     def ask(self, question: str, *, limit: int = DEFAULT_LIMIT, offset: int = 0) -> Answer:
         """Answer from the graph, infer what it lacks, or decline with a reason."""
-        return self.answerer(self.analyse(self.encoder([checked_words(question)])), _page(limit, offset))[0]
+        return self.answer(self.analyse(self.encoder([checked_words(question)])), _page(limit, offset))[0]
 
     def ask_many(
         self, questions: Iterable[str], *, limit: int = DEFAULT_LIMIT, offset: int = 0
@@ -96,7 +97,7 @@ class Model:
         words = [checked_words(question) for question in questions]
 
         def answer(batch: list[Words], one_core: bool = False) -> list[Answer]:
-            return self.answerer(self.analyse(self.encoder(batch, one_core=one_core)), page)
+            return self.answer(self.analyse(self.encoder(batch, one_core=one_core)), page)
 
         if cores == 1 or len(words) <= BATCH:
             return list(chain.from_iterable(map(answer, batches(words))))
@@ -110,6 +111,19 @@ class Model:
         candidates = retrieve(self.knowledge, encodings)
         readings = self._reader(encodings, candidates, self.knowledge.pairs_of(candidates.entity))
         return Analysis(encodings, candidates, self._ranker(encodings, readings))
+
+    def answer(self, analysis: Analysis, page: slice) -> list[Answer]:
+        """A question that was declined has a second chance where its name may have been misread."""
+        answers = self.answerer(analysis, page)
+        declined = np.flatnonzero(~analysis.verdicts.accepted)
+        if len(declined) and (names := misread_names(self.knowledge, analysis.encodings, declined)).key.size:
+            encodings = self.encoder(with_stand_ins(analysis.encodings.words, names))
+            second = self.analyse(with_mentions(encodings, names))
+            again = zip(names.question, second.verdicts.accepted, self.answerer(second, page), strict=True)
+            for question, accepted, answer in again:
+                if accepted:
+                    answers[question] = answer
+        return answers
 
     def search(self, name: str, *, limit: int = 10) -> list[Entity]:
         """Entities with this name, then those with a name like it."""

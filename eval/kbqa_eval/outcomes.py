@@ -110,7 +110,7 @@ def judge(
         forced = chosen_pairs(analysis, analysis.verdicts.ranking.forced(expect_missing))
         asked = chosen_pairs(analysis, analysis.verdicts.ranking.best)
         for question, (gold, answer) in enumerate(
-            zip(batch, model.answerer(analysis, slice(0, 0)), strict=True)
+            zip(batch, model.answer(analysis, slice(0, 0)), strict=True)
         ):
             said = judge_choice(model, gold, *asked[question])
             rows.append(

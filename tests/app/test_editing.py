@@ -59,6 +59,16 @@ def test_a_removed_entity_is_gone_until_it_is_added_again(model_copy, born):
     assert answers(model_copy, "where was Albert Einstein born?") == {"Ulm"}
 
 
+@pytest.mark.parametrize(
+    "title", ["Born Yesterday", "Children Shouldn't Play with Dead Things", "The Farmer's Wife"]
+)
+def test_a_name_that_reads_like_part_of_a_question_is_still_a_name(model_copy, title):
+    kbqa.add(model_copy, table((title, "director", "Ada Example")))
+    answer = kbqa.load(model_copy).ask(f"Who directed {title}?")
+    assert ([entity.name for entity in answer.answers], answer.mention.text) == (["Ada Example"], title)
+    assert answers(model_copy, f"Who did not direct {title}?") == set()
+
+
 def test_names_come_and_go(model_copy, tmp_path):
     names = tmp_path / "names.csv"
     names.write_text("id,name\nAlbert Einstein,Professor Zweistein\n")
