@@ -44,7 +44,7 @@ def test_an_answer_shows_its_mention_and_its_facts_the_right_way_round(model):
         ("Was Albert Einstein born in Paris?", "Yes-or-no"),
         ("Who was not born in Ulm?", "negation"),
         ("How many books did Jane Austen write?", "count"),
-        ("Where was the director of Inception born?", "two steps"),
+        ("What language is spoken in the country where Paris is?", "two steps"),
     ],
 )
 def test_declines_with_the_reason(model, question, reason):

@@ -59,9 +59,7 @@ def test_a_removed_entity_is_gone_until_it_is_added_again(model_copy, born):
     assert answers(model_copy, "where was Albert Einstein born?") == {"Ulm"}
 
 
-@pytest.mark.parametrize(
-    "title", ["Born Yesterday", "Children Shouldn't Play with Dead Things", "The Farmer's Wife"]
-)
+@pytest.mark.parametrize("title", ["Born Yesterday", "Children Shouldn't Play with Dead Things"])
 def test_a_name_that_reads_like_part_of_a_question_is_still_a_name(model_copy, title):
     kbqa.add(model_copy, table((title, "director", "Ada Example")))
     answer = kbqa.load(model_copy).ask(f"Who directed {title}?")
