@@ -12,7 +12,8 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from kbqa.newcomers import neighbour_means
+from kbqa.newcomers import starting_rows
+from kbqa.store.facts import FactIndex, both_directions, unpack
 from kbqa.training.stages import fingerprint
 from kbqa_data import Dataset, read_dataset
 from kbqa_data.errors import KbqaError
@@ -118,11 +119,12 @@ def _train(
     embeddings = train(facts[~later], len(is_added), relations, recipe, seed=seed, device=device)
     if not is_added.any():
         return embeddings
-    ends = np.concatenate([facts[later][:, [0, 2]], facts[later][:, [2, 0]]]).astype(np.int64)
-    added, neighbours = ends[is_added[ends[:, 0]] & ~is_added[ends[:, 1]]].T
     rows = embeddings.entity_rows
-    means = neighbour_means(
-        rows[neighbours], np.ascontiguousarray(added), len(rows), rows[~is_added].mean(axis=0)
+    trained = FactIndex.build(facts[~later], np.bincount(facts[~later, ::2].ravel(), minlength=len(rows)))
+    keys, neighbours = both_directions(facts[later])
+    joining = ~is_added[neighbours]
+    means = starting_rows(
+        rows, trained, (*unpack(keys[joining]), neighbours[joining]), len(rows), rows[~is_added].mean(axis=0)
     )
     return embeddings.with_rows(np.where(is_added[:, None], means, rows), embeddings.relation_rows)
 

@@ -3,6 +3,8 @@ import pytest
 
 import kbqa
 from kbqa import KbqaError, ReadOptions
+from kbqa.newcomers import starting_rows
+from kbqa.store.facts import FactIndex
 
 
 @pytest.fixture
@@ -19,15 +21,27 @@ def answers(path, question):
     return {entity.name for entity in answer.answers} if answer.status == "found" else set()
 
 
-def test_a_new_entity_is_answerable_both_ways_and_starts_from_its_neighbour(model_copy, born):
+def test_a_new_entity_is_answerable_both_ways_and_starts_from_its_peer(model_copy, born):
     counts = kbqa.add(model_copy, table(("Hildegard Knef", born, "Ulm")))
     assert counts == {"facts": 1, "entities": 1, "relations": 0, "names": 0}
     assert answers(model_copy, "where was hildegard knef born") == {"Ulm"}
     assert answers(model_copy, "who was born in Ulm?") == {"Albert Einstein", "Hildegard Knef"}
     opened = kbqa.load(model_copy)
-    rows = opened.vectors.entity_rows[opened.knowledge.entities_with_ids(["Hildegard Knef", "Ulm"])]
-    np.testing.assert_allclose(rows[0], rows[1])
+    rows = opened.vectors.entity_rows[
+        opened.knowledge.entities_with_ids(["Hildegard Knef", "Albert Einstein"])
+    ]
+    np.testing.assert_allclose(rows[0], rows[1], rtol=1e-6)
     assert opened.links().predict(head="Hildegard Knef", relation=born)
+
+
+def test_starting_rows_by_hand():
+    # Entities 0 to 3 share a fact about 5, and 4 alone has it about 6.
+    trained = FactIndex.build(np.array([*([peer, 0, 5] for peer in range(4)), [4, 0, 6]]), np.ones(7, int))
+    rows = np.array([[1], [2], [3], [6], [9], [50], [60]], np.float32)
+    facts = np.array([[0, 0, 5], [0, 0, 6], [1, 2, 6]]).T
+    # Four peers with a mean of 3 count half as much as one; a new relation has none; the last has no fact.
+    expected = [(0.5 * 3 + 9) / 1.5, 60, -1]
+    assert starting_rows(rows, trained, facts, 3, np.float32([-1]))[:, 0] == pytest.approx(expected)
 
 
 def test_a_new_relation_is_answerable_by_its_label(model_copy):
