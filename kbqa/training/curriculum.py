@@ -8,7 +8,7 @@ from kbqa.encoder import Kind
 from kbqa.settings import Settings
 from kbqa.store.knowledge import Knowledge
 from kbqa.training.examples import Example, with_typo
-from kbqa.training.generation import Generator
+from kbqa.training.generation import MANY_LABELLED, Generator
 from kbqa.training.lexicon import Lexicon
 
 _ENOUGH_TO_HOLD_OUT = 100
@@ -62,7 +62,7 @@ def plan(
 
     generate = Generator(knowledge, lexicon, train, random)
     count = settings.generated or min(
-        max(7000, len(knowledge.built.facts) // 8), 12_000 if len(train) > 5000 else 30_000
+        max(7000, len(knowledge.built.facts) // 8), 12_000 if len(train) > MANY_LABELLED else 30_000
     )
     generated = generate(count)
     epochs = settings.epochs or min(8, max(3, 20_000 // (len(train) + 1)))

@@ -1,10 +1,11 @@
 """Questions generated from a graph, so that it can be asked with no labelled ones."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 from random import Random
 
 import numpy as np
@@ -20,6 +21,8 @@ from kbqa.words import fold, split_words
 from kbqa_data.errors import KbqaError
 
 _LONGEST_NAME = 70
+_ALIAS_SHARE = 0.25
+MANY_LABELLED = 5000
 _OTHER_SHARES = {
     Kind.TWO_STEPS: 0.16,
     Kind.TWO_CONDITIONS: 0.06,
@@ -53,6 +56,8 @@ class Generator:
         backwards = max(0.1, (directions[1] + 50) / (len(labelled) + 100))
         schema = knowledge.schema
         self._subjects = [self._named_subjects(relation) for relation in range(len(schema.fact_counts))]
+        # Many labelled questions show for themselves how aliases are used.
+        self._aliases = self._subject_aliases() if len(labelled) < MANY_LABELLED else {}
         weights = schema.fact_counts**0.4 * np.tile([1 - backwards, backwards], len(schema.fact_counts) // 2)
         # People seldom start from a value, or from one of a few objects that everything shares.
         weights *= np.where(schema.literal_share[np.arange(len(weights)) ^ 1] > 0.5, 0.25, 1)
@@ -67,7 +72,7 @@ class Generator:
             *(partial(self._other, kind) for kind in _OTHER_SHARES),
         ]
         # The more labelled questions there are, the less there is to teach about simple ones.
-        shares = [0.56 / (1 + min(2, len(self._labelled) / 5000)), 0.11, *_OTHER_SHARES.values()]
+        shares = [0.56 / (1 + min(2, len(self._labelled) / MANY_LABELLED)), 0.11, *_OTHER_SHARES.values()]
         examples = (make() for make in self._random.choices(makers, shares, k=count))
         return [example for example in examples if len(example.words)]
 
@@ -107,6 +112,16 @@ class Generator:
         sample = self._random.sample(subjects, min(len(subjects), wanted))
         return [subject for subject in sample if 0 < len(self._knowledge.name(subject)) <= _LONGEST_NAME]
 
+    def _subject_aliases(self) -> dict[int, list[str]]:
+        graph, aliases = self._knowledge.built, defaultdict(list)
+        rows = np.flatnonzero(np.isin(graph.alias_entities, list(chain(*self._subjects))))
+        for entity, alias in zip(
+            graph.alias_entities[rows].tolist(), graph.alias_names.take(rows).to_pylist(), strict=True
+        ):
+            if len(alias) <= _LONGEST_NAME:
+                aliases[entity].append(alias)
+        return aliases
+
     def _relation(self) -> int:
         return self._random.choices(range(len(self._subjects)), cum_weights=self._cumulative)[0]
 
@@ -118,9 +133,9 @@ class Generator:
     def _simple(self) -> Example:
         relation = self._relation()
         subject = self._random.choice(self._subjects[relation])
-        example = self._finish(
-            self._phrasing.asked(relation), relation, self._as_typed(self._knowledge.name(subject))
-        )
+        by_alias = subject in self._aliases and self._chance(_ALIAS_SHARE)
+        name = self._random.choice(self._aliases[subject]) if by_alias else self._knowledge.name(subject)
+        example = self._finish(self._phrasing.asked(relation), relation, self._as_typed(name))
         return replace(example, pairs=((subject, relation),))
 
     def _foreign(self) -> Example:

@@ -4,6 +4,7 @@ import torch
 
 from kbqa.clues import CLUES, gather_clues
 from kbqa.network import Network
+from kbqa.settings import Settings
 from kbqa.training.examples import Example, Labeller
 from kbqa.training.export import export, quantise
 from kbqa.training.fine_tuning import Lessons
@@ -12,8 +13,9 @@ from kbqa.training.lexicon import Wording
 from kbqa.training.networks import QuestionEncoder
 from kbqa.training.perceptrons import apply, fit_listwise
 from kbqa.training.pretrained import Pretrained
+from kbqa.training.stages import Stages, indexed
 from kbqa.words import split_words
-from kbqa_data import read_questions
+from kbqa_data import ReadOptions, read_dataset, read_questions
 
 FILMS = [
     ("Red Sky", "directed by", "Ann Lee"),
@@ -55,6 +57,16 @@ def test_labels_are_worked_out_from_answers_or_names(knowledge_of, row, mention,
 )
 def test_labels_are_taken_apart(label, parts):
     assert Wording.of(label) == Wording(*parts)
+
+
+def test_generated_questions_also_ask_by_alias(small_encoder, tmp_path):
+    staff = [{"name": "Ada King", "nickname": "Countess", "office": "London"}]
+    graph = read_dataset(staff, ReadOptions(subject="name", alias_columns=("nickname",))).graph
+    knowledge = indexed(graph, tmp_path)
+    stages = Stages(knowledge, [], [], Settings(encoder=small_encoder, generated=400), tmp_path)
+    office = (knowledge.entities_with_ids(["Ada King"])[0], 2 * knowledge.relation_ids.index("office"))
+    asked = [example for example in stages.curriculum.ranker if example.pairs == (office,)]
+    assert {example.words.quote(*example.mention).lower() for example in asked} >= {"ada king", "countess"}
 
 
 def test_a_hidden_link_leaves_no_trace_in_the_clues(knowledge_of):
