@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from kbqa.answer import Answer
 from kbqa.answering import Analysis
 from kbqa.encoder import Encoder, Encodings
 from kbqa.model import Model
@@ -88,6 +89,20 @@ def chosen_pairs(analysis: Analysis, rows: Ints) -> list[list[int]]:
     ].tolist()
 
 
+def _answered_pairs(knowledge: Knowledge, answers: list[Answer]) -> list[tuple[int, int]]:
+    """Taken from the answers, as a second reading may have chosen another pair than the ranking."""
+    subjects = knowledge.entities_with_ids(
+        [answer.subject.id if answer.subject else "" for answer in answers]
+    )
+    relations = [
+        2 * knowledge.relation_ids.index(answer.relation.id) + answer.relation.inverse
+        if answer.relation
+        else -1
+        for answer in answers
+    ]
+    return list(zip(subjects.tolist(), relations, strict=True))
+
+
 def as_columns(rows: list[dict[str, float]]) -> Outcomes:
     return {name: np.array([row[name] for row in rows], float) for name in rows[0]}
 
@@ -108,10 +123,9 @@ def judge(
     for analysis in map(model.analyse, encoded or encode_golds(model.encoder, golds)):
         batch = golds[len(rows) : len(rows) + len(analysis.encodings)]
         forced = chosen_pairs(analysis, analysis.verdicts.ranking.forced(expect_missing))
-        asked = chosen_pairs(analysis, analysis.verdicts.ranking.best)
-        for question, (gold, answer) in enumerate(
-            zip(batch, model.answer(analysis, slice(0, 0)), strict=True)
-        ):
+        answers = model.answer(analysis, slice(0, 0))
+        asked = _answered_pairs(model.knowledge, answers)
+        for question, (gold, answer) in enumerate(zip(batch, answers, strict=True)):
             said = judge_choice(model, gold, *asked[question])
             rows.append(
                 _stages(analysis, question, gold)
