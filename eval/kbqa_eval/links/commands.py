@@ -61,11 +61,11 @@ def peers(
     seconds: Annotated[float, typer.Option(min=0.1, help="CPU seconds of training for each peer.")] = 300,
     pilot_share: Annotated[
         float, typer.Option(min=0, max=1, help="Drop peers under this share of the best pilot's MRR.")
-    ] = 1.0,
+    ] = 0.85,
     page: Page = None,
     json: Json = False,
 ) -> None:
-    """Race PyKEEN, TorchKGE and PyTorch-BigGraph on one thread. Needs the `peers` extra and an hour."""
+    """Race PyKEEN, TorchKGE and PyTorch-BigGraph on one thread. Needs the `peers` extra and 80 minutes."""
     from kbqa_eval.links.peers.rivals import RACED_BACKBONES, Rules
     from kbqa_eval.links.race import race
     from kbqa_eval.links.tables import race_markdown

@@ -28,7 +28,7 @@ RACED_BACKBONES = LIBRARIES["pykeen"][2]
 @dataclass(frozen=True)
 class Rules:
     seconds: float = 300
-    pilot_share: float = 1.0
+    pilot_share: float = 0.85
     """A library goes on if its pilot reaches this share of the best pilot's MRR."""
     ranking_seconds: float = 4
 
